@@ -10,6 +10,7 @@ from uhdsra.errors import ConvergenceError, InputError, UhdsraError
 from uhdsra.version import __version__
 
 _HOMES = {
+    "calls": "workflows.calls",
     "classify": "workflows.classify",
     "convert": "workflows.convert",
     "demo": "workflows.demo",
@@ -34,6 +35,9 @@ _HOMES = {
     "BoostedTrees": "models.trees",
     "Blend": "models.blend",
     "MLP": "models.mlp",
+    "SNRSelector": "selection.snr",
+    "CallSVM": "models.calls.svm",
+    "CallTrees": "models.calls.trees",
     "LDTagger": "selection.tag",
     "FstSelector": "selection.baselines",
     "RandomSelector": "selection.baselines",

@@ -20,3 +20,8 @@ def some(names: Iterable[object], most: int = 5) -> str:
     shown = [repr(str(name)) for name in names]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
+
+
+def truncated(path: object, sign: str) -> InputError:
+    """The error for a file that stops early."""
+    return InputError(f"{path} is truncated or damaged ({sign}); copy or download it again.")

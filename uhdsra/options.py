@@ -15,6 +15,7 @@ CLASS_METHODS = ("md-sra", "1d-sra", "tag", "fst", "random", "none")
 CHEAP_MODELS = ("linear", "frequency", "centroid")
 CLASS_MODELS = (*CHEAP_MODELS, "cnn")
 TRAIT_MODELS = ("gblup", "boosting", "blend", "mlp")
+CALL_MODELS = ("boosting", "svm")
 
 
 def option(default: Any, about: str, *, metavar: str | None = None, **rules: Any) -> Any:
@@ -73,6 +74,12 @@ def _checked(item: Field[Any], value: Any) -> Any:
             raise InputError(f"{said}; give a number {limit}.")
         value = int(float(value)) if whole else float(value)
     return value
+
+
+def place_options(kind: type[Options]) -> list[str]:
+    """The options that name a file or an address, which say nothing of a result."""
+    places = ("FILE", "PATH", "ADDRESS")
+    return [item.name for item in fields(kind) if item.metadata["metavar"] in places]
 
 
 def chosen_models(named: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
@@ -312,6 +319,42 @@ class PanelOptions(Splitting, Sra, Variants, Run, Labels):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CallsOptions(Splitting, Run):
+    """The options of `calls`."""
+
+    column: str | None = option(None, "A table's column of labels.", metavar="NAME")
+    positive: str | None = option(None, "The label of true calls, if not obvious.", metavar="VALUE")
+    truth: PathLike | None = option(None, "For a VCF, the VCF of true variants.", metavar="FILE")
+    regions: PathLike | None = option(None, "Its confident regions, as BED.", metavar="FILE")
+    truth_covers_all: bool = option(False, "Or take every call that the truth lacks as false.")
+    truth_sample: str | None = option(None, "The truth's sample to go by.", metavar="NAME")
+    features: tuple[str, ...] = option((), "Use only these features.", metavar="NAMES")
+    exclude_features: tuple[str, ...] = option((), "Features to leave out.", metavar="NAMES")
+    method: tuple[str, ...] = option((), "Both by default; repeatable.", choices=("snr", "none"))
+    model: tuple[str, ...] = option(
+        (), "auto, the default, keeps the best by CV; repeatable.", choices=("auto", *CALL_MODELS)
+    )
+    size: int | None = option(None, "Keep the best N features; SNR otherwise tries 5.", low=1)
+    sensitivity: float | None = option(
+        None, "Keep this share of true calls, instead of the best G-mean.", low=0.01, high=1
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for_vcf = (self.truth, self.regions, self.truth_covers_all, self.truth_sample)
+        if any(for_vcf) and any((self.column, self.positive, self.groups)):
+            raise InputError(
+                "--column, --positive and --groups are for a table, and --truth for a VCF; give "
+                "one kind."
+            )
+        if self.truth and bool(self.regions) == self.truth_covers_all:
+            raise InputError(
+                "Give either --regions, where the truth set is complete, or --truth-covers-all if "
+                "it is so everywhere: a call that it lacks elsewhere is unknown, not false."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
 class DemoOptions(Run):
     """The options of `demo`."""
 
@@ -321,12 +364,16 @@ class PredictOptions(Reading, Compute, Output):
     """The options of `predict`."""
 
     min_overlap: float | None = option(
-        None, "Refuse input with less of the model's SNPs: 0.1, or 0.8 for a trait.", low=0, high=1
+        None,
+        "Refuse input with less of the model's SNPs or features: 0.1; traits 0.8; calls 1.",
+        low=0,
+        high=1,
     )
     covariates: PathLike | None = option(
         None, "For a trait, a table of the new samples' covariates.", metavar="FILE"
     )
     min_probability: float = option(0.8, "Below this, a class is a close call.", low=0, high=1)
+    add_filter: bool = option(False, "For calls, add to a VCF's FILTER instead of replacing it.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -351,3 +398,13 @@ class F2Options(Seeded, Compute, Output):
     )
     samples: int = option(1000, "Individuals.", low=10, high=500_000)
     snps: int = option(2000, "SNPs, over ten linkage groups of 20 cM.", low=100, high=200_000_000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidatesOptions(Seeded, Compute, Output):
+    """The options of `simulate calls`."""
+
+    rows: int = option(100_000, "Candidate calls.", low=100)
+    false_per_true: float = option(13.0, "False calls for each true one.", low=0.001, high=1000)
+    contigs: int = option(20, "Chromosomes.", low=1, high=1000)
+    parquet: bool = option(False, "Write Parquet instead of tab-separated text.")

@@ -75,6 +75,14 @@ def trait(genotypes: tuple[str, ...], **values: Any) -> None:
     _run("trait", genotypes, **values)
 
 
+@with_options(options.CallsOptions)
+@main.command()
+@click.argument("inputs", nargs=-1, required=True, type=_PATH)
+def calls(inputs: tuple[str, ...], **values: Any) -> None:
+    """Learn to tell true SNP calls from false, from a table or a VCF."""
+    _run("calls", inputs, **values)
+
+
 @with_options(options.ConvertOptions)
 @main.command()
 @_genotypes
@@ -110,10 +118,10 @@ def info(path: str, as_json: bool) -> None:
 def predict(run: str, inputs: tuple[str, ...], **values: Any) -> None:
     """Apply the model of a run to new data."""
     with reporting():
-        from uhdsra.workflows.predict import predict_table
+        from uhdsra.workflows.predict import predictions
 
-        table = predict_table(run, inputs, **values)
-    click.echo(printing.describe_predictions(table, values["output"]))
+        text = printing.describe_predictions(predictions(run, inputs, **values), values["output"])
+    click.echo(text)
 
 
 @main.group()
@@ -141,3 +149,10 @@ def breeds(**values: Any) -> None:
 def f2(**values: Any) -> None:
     """An F2 cross with a trait, its QTL and true breeding values."""
     _simulate("f2", values)
+
+
+@with_options(options.CandidatesOptions)
+@simulate.command("calls")
+def candidates(**values: Any) -> None:
+    """True and false SNP calls with 24 features, as a table."""
+    _simulate("calls", values)

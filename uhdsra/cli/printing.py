@@ -1,6 +1,7 @@
 """What the commands print on standard output."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -32,8 +33,14 @@ def describe_run(path: Any) -> str:
     return "\n".join([*answer(run.summary), f"In {path}: {files}"])
 
 
-def describe_predictions(table: Any, path: Any) -> str:
-    """How many samples got each status."""
-    counts = Counter(table["status"].to_pylist()) if "status" in table.column_names else Counter()
-    statuses = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
-    return f"Wrote {len(table):,} predictions to {path}" + (f": {statuses}." if statuses else ".")
+def describe_predictions(tables: Iterable[Any], path: Any) -> str:
+    """How many samples got each status, or how many calls each verdict."""
+    total, counts = 0, Counter[str]()
+    for table in tables:
+        total += len(table)
+        for name, column in (("status", "status"), ("score", "prediction")):
+            if name in table.column_names:
+                found = table[column].value_counts().to_pylist()
+                counts.update({each["values"]: each["counts"] for each in found})
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common())
+    return f"Wrote {total:,} predictions to {path}" + (f": {kinds}." if kinds else ".")

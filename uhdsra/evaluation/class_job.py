@@ -47,7 +47,7 @@ class ClassJob:
         """See `Job`."""
         return configured(CLASSIFIERS[name], self.options)
 
-    def outputs(self, model: Any, X: Any) -> NDArray[Any]:
+    def outputs(self, model: Any, X: Any, y: NDArray[Any]) -> NDArray[Any]:
         """Samples x all classes of scores."""
         return self.widened(model.classes_, model.class_scores(X), ABSENT_SCORE)
 

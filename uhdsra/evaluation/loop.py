@@ -56,7 +56,7 @@ class Candidate:
 
 
 class Job(Protocol):
-    """What differs between breeds, panels and traits. X is lazy, and indexed like an array."""
+    """What differs between the commands. X is lazy, and indexed like an array."""
 
     X: Any
     y: NDArray[Any]
@@ -73,8 +73,8 @@ class Job(Protocol):
     def model(self, name: str) -> Any:
         """An unfitted model."""
 
-    def outputs(self, model: Any, X: Any) -> NDArray[Any]:
-        """What a fitted model says of each row."""
+    def outputs(self, model: Any, X: Any, y: NDArray[Any]) -> NDArray[Any]:
+        """What a fitted model says of each row or, where they are too many, a summary by `y`."""
 
 
 class Fold:
@@ -144,8 +144,8 @@ class Fold:
         """`outputs` for the held-out rows, `n_selected`, and the model's `details`."""
 
         def score() -> Record:
-            model, (X, _) = self.fitted(candidate), self.held_out(candidate.choice)
-            outputs = self.job.outputs(model, X)
+            model, (X, y) = self.fitted(candidate), self.held_out(candidate.choice)
+            outputs = self.job.outputs(model, X, y)
             return {"outputs": outputs, "n_selected": X.shape[1], "details": model.details()}
 
         return self.saved.remember(candidate.name, score)

@@ -43,15 +43,19 @@ def _single_group(strata: NDArray[Any], groups: NDArray[Any]) -> NDArray[np.bool
 
 
 def assign_parts(
-    strata: NDArray[Any], groups: NDArray[Any], shares: list[float], rng: np.random.Generator
+    strata: NDArray[Any],
+    groups: NDArray[Any],
+    shares: list[float],
+    rng: np.random.Generator,
+    weights: Any = 1,
 ) -> NDArray[np.int64]:
     """Each row's part. Larger groups go first, each to the part that most lacks its strata.
 
     Groups of a stratum that has no other get -1: holding one out would leave nothing to learn from.
     """
     groups = np.unique(groups, return_inverse=True)[1]
-    members = np.zeros((groups.max() + 1, strata.max() + 1), np.int32)
-    np.add.at(members, (groups, strata), 1)
+    members = np.zeros((groups.max() + 1, strata.max() + 1), np.int64)
+    np.add.at(members, (groups, strata), weights)
     fixed = members[:, _single_group(strata, groups)].sum(axis=1) > 0
     sizes = np.maximum(members.sum(axis=0), 1)
     lacking = np.outer(shares, members[~fixed].sum(axis=0))
@@ -72,13 +76,19 @@ def given_splits(folds: NDArray[Any]) -> Design:
 
 
 def design_splits(
-    strata: NDArray[Any], groups: NDArray[Any], folds: int, test_size: float, seed: int
+    strata: NDArray[Any],
+    groups: NDArray[Any],
+    folds: int,
+    test_size: float,
+    seed: int,
+    weights: NDArray[Any] | None = None,
 ) -> Design:
-    """Hold out a test set, then fold the rest."""
+    """Hold out a test set, then fold the rest. A row stands for `weights` samples."""
     rng, rows = np.random.default_rng([seed, 3]), np.arange(len(strata))
 
     def split(within: Rows, shares: list[float], names: dict[int, str], option: str) -> list[Split]:
-        parts = assign_parts(strata[within], groups[within], shares, rng)
+        sizes = 1 if weights is None else weights[within]
+        parts = assign_parts(strata[within], groups[within], shares, rng, sizes)
         made = [Split(name, within[parts != i], within[parts == i]) for i, name in names.items()]
         if not all(len(each.held_out) and len(each.train) for each in made):
             count = len(np.unique(groups[within]))

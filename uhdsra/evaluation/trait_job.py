@@ -57,6 +57,6 @@ class TraitJob:
         """See `Job`."""
         return self._configured(REGRESSORS[name])
 
-    def outputs(self, model: Any, X: Any) -> NDArray[Any]:
+    def outputs(self, model: Any, X: Any, y: NDArray[Any]) -> NDArray[Any]:
         """Predictions, net of covariates."""
         return model.predict(X)

@@ -30,3 +30,13 @@ def trait_values(y: Any, n_samples: int) -> NDArray[np.float64]:
     if not (np.isfinite(values).all() and np.ptp(values) > 0):
         raise InputError("y must be finite numbers that are not all equal.")
     return values
+
+
+def two_classes(y: Any, n_samples: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """As `class_numbers`, for false and true."""
+    names, classes = class_numbers(y, n_samples)
+    if len(names) > 2:
+        raise InputError(
+            f"Only binary classification is supported, and y has {len(names)} classes."
+        )
+    return names, classes

@@ -204,5 +204,7 @@ def as_genotypes(matrix: Any) -> Genotypes:
 
 
 def is_lazy(matrix: Any) -> bool:
-    """Whether it is a `Genotypes` or a Dask array, which must not be read whole."""
-    return isinstance(matrix, Genotypes) or hasattr(matrix, "__dask_graph__")
+    """Whether it is `Genotypes`, `Calls` or a Dask array, which must not be read whole."""
+    return isinstance(matrix, Genotypes) or any(
+        hasattr(matrix, sign) for sign in ("bundles", "__dask_graph__")
+    )

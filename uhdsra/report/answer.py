@@ -17,6 +17,7 @@ METHOD_NAMES = {
     "panel": "Panel search",
     "mars": "MARS",
     "boosting": "Boosting",
+    "snr": "SNR",
 }
 MODEL_NAMES = {
     "cnn": "CNN",
@@ -24,11 +25,13 @@ MODEL_NAMES = {
     "boosting": "boosted trees",
     "blend": "blend of GBLUP and trees",
     "mlp": "network",
+    "svm": "SVM",
+    "svm-unbalanced": "SVM without undersampling",
     "linear": "ridge linear model",
     "frequency": "allele-frequency likelihood",
     "centroid": "corrected centroid",
 }
-_WEAK_RECALL = 0.7
+_WEAK_RECALL, _FEW_CALLS = 0.7, 200
 
 
 def held_out_name(summary: Summary) -> str:
@@ -48,10 +51,18 @@ def approach_name(candidate: Summary) -> str:
     return f"{METHOD_NAMES[candidate['method']]}{share} + {MODEL_NAMES[candidate['model']]}"
 
 
+def call_model_name(candidate: Summary) -> str:
+    """A candidate for calls, in words."""
+    count = candidate["n_selected"]
+    features = f"all {count} features" if candidate["method"] == "none" else f"best {count} by SNR"
+    return f"{MODEL_NAMES[candidate['model']]}, {features}"
+
+
 def _saved_model(summary: Summary) -> str:
     method, model = summary["method"], MODEL_NAMES[summary["model"]]
     chosen = "with no selection" if method == "none" else f"from {METHOD_NAMES[method]}"
-    return f"The saved model is the {model} on {summary['n_selected']:,} SNPs, {chosen}."
+    unit = "features" if summary["command"] == "calls" else "SNPs"
+    return f"The saved model is the {model} on {summary['n_selected']:,} {unit}, {chosen}."
 
 
 def _trait(summary: Summary) -> list[str]:
@@ -154,8 +165,45 @@ def _panel(summary: Summary) -> list[str]:
     return sentences
 
 
+def _call_rates(scores: Summary, intervals: Summary) -> str:
+    low, high = intervals["g_mean"]
+    return (
+        f"keeps {scores['sensitivity']:.1%} of true calls and rejects {scores['specificity']:.1%} "
+        f"of false ones: a G-mean of {scores['g_mean']:.3f} (95% interval {low:.2f} to {high:.2f})"
+    )
+
+
+def _calls(summary: Summary) -> list[str]:
+    counts, details = summary["calls"], summary["model_details"]
+    [saved] = [each for each in summary["candidates"] if each["saved"]]
+    shown = "test" if summary["test"] else held_out_name(summary)
+    where = "On test calls that played no part in any choice" if summary["test"] else "Held out"
+    sentences = [
+        f"{counts['true']:,} true and {counts['false']:,} false calls, with "
+        f"{len(summary['features']):,} features; splits hold out {summary['held_out_by']}.",
+        _saved_model(summary),
+        f"{where}, it {_call_rates(saved[shown], saved['intervals'][shown])}.",
+    ]
+    if details.get("landmarks"):
+        sentences.append(
+            f"Its {details['n_trained']:,} training calls are too many for an exact SVM, so the "
+            f"kernel is approximated from {details['landmarks']:,} of them."
+        )
+    if (wanted := summary["parameters"]["sensitivity"]) is not None:
+        sentences.append(f"Its threshold kept {wanted:.1%} of the true calls that folds held out.")
+    sentences += [
+        f"For comparison, {rule['name']} {_call_rates(rule[shown], rule['intervals'][shown])}."
+        for rule in summary["rules"]
+    ]
+    if (fewest := min(counts.values())) < _FEW_CALLS:
+        sentences.append(f"With only {fewest} calls of one kind, these figures are rough.")
+    return sentences
+
+
 def answer(summary: Summary) -> list[str]:
     """The sentences."""
+    if summary["command"] == "calls":
+        return _calls(summary)
     if summary["model"] is None:
         return _selection(summary)
     if "trait" in summary:

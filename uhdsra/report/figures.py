@@ -1,5 +1,6 @@
 """Every figure of the report. Each takes a `Run` and returns a Matplotlib figure."""
 
+from uhdsra.report.call_figures import call_curves, call_scatter, call_scores, snr
 from uhdsra.report.class_figures import (
     class_counts,
     comparison,
@@ -15,6 +16,9 @@ from uhdsra.report.trait_figures import approaches, markers, predicted
 
 __all__ = [
     "approaches",
+    "call_curves",
+    "call_scatter",
+    "call_scores",
     "class_counts",
     "comparison",
     "confusion",
@@ -29,4 +33,5 @@ __all__ = [
     "scores",
     "shap",
     "shap_regions",
+    "snr",
 ]

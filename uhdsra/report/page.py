@@ -5,6 +5,7 @@ from typing import Any
 
 import jinja2
 
+from uhdsra import options
 from uhdsra.report import answer, figures
 from uhdsra.report.class_figures import candidate_label
 from uhdsra.report.drawing import png
@@ -29,5 +30,8 @@ def render_report(run: Run) -> str:
         f"{value:.3f}" if isinstance(value, float | int) else "-"
     )
     environment.globals |= {"picture": picture, "candidate_label": candidate_label, "names": answer}
-    page = environment.get_template(f"{run.summary['command']}.html")
-    return page.render(s=run.summary, data=run.figure_data, answer=answer.answer(run.summary))
+    command = run.summary["command"]
+    places = options.place_options(getattr(options, f"{command.title()}Options"))
+    return environment.get_template(f"{command}.html").render(
+        s=run.summary, data=run.figure_data, answer=answer.answer(run.summary), places=places
+    )

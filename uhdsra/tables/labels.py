@@ -16,7 +16,7 @@ from uhdsra.tables.samples import SampleTable, read_sample_table
 log = logging.getLogger(__name__)
 
 MAX_CLASSES = 500
-_CLASS_HEADINGS = ("class", "breed", "label", "population", "pop")
+LABEL_HEADINGS = ("class", "breed", "label", "population", "pop")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _class_column(sheet: SampleTable, grouping: int | None) -> int:
     others = [i for i in sheet.value_columns() if i != grouping]
     if family is not None and (table.path.suffix.lower() == ".fam" or not others):
         return family
-    choices = [i for i in others if key(table.names[i]) in _CLASS_HEADINGS] or others
+    choices = [i for i in others if key(table.names[i]) in LABEL_HEADINGS] or others
     if not choices:
         raise InputError(f"{table.path} has sample names but no column of classes; add one.")
     if len(choices) > 1:

@@ -16,10 +16,17 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 def numeric_share(cells: Sequence[str]) -> float:
     """The share of the cells with a value that are numbers."""
     given = [cell for cell in cells if cell.lower() not in MISSING]
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in given) / max(len(given), 1)
+    return sum(map(is_number, given)) / max(len(given), 1)
 
 
-def read_numbers(table: Table, column: int, rows: Sequence[int]) -> NDArray[np.float64]:
+def is_number(cell: str) -> bool:
+    """Whether a cell is a plain number."""
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def read_numbers(
+    table: Table, column: int, rows: Sequence[int], missing: frozenset[str] = MISSING
+) -> NDArray[np.float64]:
     """The numbers in some rows of a column, with NaN for missing ones."""
     cells = [table.rows[row][column].replace("\N{MINUS SIGN}", "-") for row in rows]
 
@@ -29,10 +36,8 @@ def read_numbers(table: Table, column: int, rows: Sequence[int]) -> NDArray[np.f
 
     values = np.full(len(cells), np.nan)
     for at, cell in enumerate(cells):
-        if cell.lower() not in MISSING:
-            if not _NUMBER.fullmatch(cell) or not np.isfinite(
-                value := float(cell.replace(",", "."))
-            ):
+        if cell.lower() not in missing:
+            if not is_number(cell) or not np.isfinite(value := float(cell.replace(",", "."))):
                 raise fault(at, "is not a plain number; mend it, or write NA")
             values[at] = value
     commas = [at for at, cell in enumerate(cells) if "," in cell]
@@ -44,6 +49,6 @@ def read_numbers(table: Table, column: int, rows: Sequence[int]) -> NDArray[np.f
         raise fault(
             commas[0], "could have a decimal or a thousands mark; write it with a point or none"
         )
-    if "-9" in cells and (values < -5).any():
+    if "-9" in missing and "-9" in cells and (values < -5).any():
         raise fault(cells.index("-9"), "could be a value or PLINK's missing one; write -9.0 or NA")
     return values

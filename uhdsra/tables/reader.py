@@ -1,13 +1,18 @@
 """The one reader of label, phenotype and feature tables, as people really save them."""
 
 import csv
+import gzip
+import io
 import itertools
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from uhdsra.errors import InputError, some
+from uhdsra.errors import InputError, some, truncated
 
 MAX_COLUMNS = 20_000
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", ".", "-9", "?"})
@@ -68,21 +73,49 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
         book.close()
 
 
-def read_rows(path: Path) -> Iterator[Row]:
-    """Every row as trimmed text, empty rows included, so that rows can be numbered."""
-    if path.suffix.lower() == ".xlsx":
-        yield from _sheet_rows(path)
-        return
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            head = list(itertools.islice(file, _HEAD_LINES))
-            yield from _split(itertools.chain(head, file), _separator(head))
+        yield
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8 or as xlsx.") from error
     except csv.Error as error:
         raise InputError(
             f"{path} cannot be read as a table ({error}); check its quotes."
         ) from error
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise truncated(path, str(error)) from error
+
+
+def _lines(path: Path) -> Iterator[str]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        yield from file
+
+
+def is_workbook(path: Path) -> bool:
+    """Whether a table is xlsx, and not text."""
+    return path.suffix.lower() == ".xlsx"
+
+
+def separator_of(path: Path) -> str:
+    """What divides the cells of a text table. A space stands for any run of spaces and tabs."""
+    with _reading(path):
+        return _separator(list(itertools.islice(_lines(path), _HEAD_LINES)))
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """Every row as trimmed text, empty rows included, so that rows can be numbered."""
+    with _reading(path):
+        yield from (
+            _sheet_rows(path) if is_workbook(path) else _split(_lines(path), separator_of(path))
+        )
+
+
+def text_rows(path: Path, text: bytes | bytearray, separator: str) -> list[Row]:
+    """As `read_rows`, for a stretch of the file."""
+    with _reading(path):
+        return list(_split(io.StringIO(text.decode(), newline=""), separator))
 
 
 @dataclass(frozen=True)
@@ -92,7 +125,7 @@ class Table:
     path: Path
     names: Row
     rows: list[Row]
-    row_numbers: list[int]
+    row_numbers: list[Any]
     has_header: bool
 
     def find(self, name: str, option: str) -> int:
@@ -113,43 +146,50 @@ class Table:
         """The cells of one column."""
         return [row[index] for row in self.rows]
 
+    def holding(self, rows: Iterable[tuple[Any, Row]], is_data: Callable[[Row], bool]) -> "Table":
+        """A table of the same columns, from numbered rows. Comments and empty rows are left out."""
+        width, kept = len(self.names), []
+        for number, row in rows:
+            if any(row[width:]) and is_data(row):
+                raise InputError(
+                    f"{self.path}, row {number}: {len(row)} cells where the table has {width} "
+                    "columns; put quotes around text that holds the separator."
+                )
+            if any(row) and (not row[0].startswith("#") or is_data(row)):
+                kept.append((number, (row + [""] * width)[:width]))
+        return replace(self, rows=[row for _, row in kept], row_numbers=[n for n, _ in kept])
+
 
 def read_table(
-    path: Path, *, is_header: Callable[[Row], bool], is_data: Callable[[Row], bool]
+    path: Path,
+    *,
+    is_header: Callable[[Row], bool],
+    is_data: Callable[[Row], bool],
+    most_rows: int | None = None,
 ) -> Table:
-    """Read a table, passing over titles, comments and empty rows.
+    """Read a table, or its first rows, passing over titles, comments and empty rows.
 
     Above the first row that `is_data`, the header is the last row that `is_header`, or else the
     first that is as wide as the data.
     """
-    rows = [(number, row) for number, row in enumerate(read_rows(path), 1) if any(row)]
+    rows = []
+    for number, row in itertools.islice(enumerate(read_rows(path), 1), most_rows):
+        if len(row) > MAX_COLUMNS:
+            raise InputError(f"{path} has {len(row):,} columns, and the limit is {MAX_COLUMNS:,}.")
+        rows += [(number, row)] * any(row)
     if not rows:
         raise InputError(f"{path} is empty.")
-    if (widest := max(len(row) for _, row in rows)) > MAX_COLUMNS:
-        raise InputError(f"{path} has {widest:,} columns, and the limit is {MAX_COLUMNS:,}.")
     first = next((i for i, (_, row) in enumerate(rows) if is_data(row)), len(rows))
     usual = Counter(filled(row) for _, row in rows[first:] or rows).most_common(1)[0][0]
     named = [i for i in range(first) if is_header(rows[i][1]) and filled(rows[i][1]) > 1]
     wide = [i for i in range(first) if filled(rows[i][1]) >= max(2, usual - 1)]
     header = named[-1] if named else wide[0] if wide else None
     body = rows[first if header is None else header + 1 :]
-    body = [(number, row) for number, row in body if not row[0].startswith("#") or is_data(row)]
 
+    cells = [row for _, row in body if not row[0].startswith("#") or is_data(row)]
     names = [] if header is None else rows[header][1]
-    width = Counter(len(row) for _, row in body).most_common(1)[0][0] if body else 0
-    if header is not None and width == len(names) + 1 and any(row[-1] for _, row in body):
+    width = Counter(map(len, cells)).most_common(1)[0][0] if cells else 0
+    if header is not None and width == len(names) + 1 and any(row[-1] for row in cells):
         names = ["", *names]  # R leaves its row names without a heading
-    width = len(names) or width
-    for number, row in body:
-        if any(row[width:]) and is_data(row):
-            raise InputError(
-                f"{path}, row {number}: {len(row)} cells where the table has {width} columns; "
-                "put quotes around text that holds the separator."
-            )
-    return Table(
-        path,
-        [name or str(i) for i, name in enumerate(names or [""] * width, 1)],
-        [(row + [""] * width)[:width] for _, row in body],
-        [number for number, _ in body],
-        header is not None,
-    )
+    names = [name or str(i) for i, name in enumerate(names or [""] * width, 1)]
+    return Table(path, names, [], [], header is not None).holding(body, is_data)

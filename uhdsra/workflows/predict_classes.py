@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from uhdsra.models.network import tasks
 from uhdsra.models.per_variant import Stored, map_with
 from uhdsra.options import PredictOptions
 from uhdsra.runs.saved_model import SavedModel
+from uhdsra.tables.writer import tsv
 from uhdsra.workflows.predict_genotypes import FEWEST_CALLED, matched_genotypes
 
 log = logging.getLogger(__name__)
@@ -55,9 +57,9 @@ def _expected_f1(model: SavedModel, overlap: float, name: Path) -> float:
     return expected
 
 
-def predictions(
+def pieces(
     model: SavedModel, inputs: Inputs, options: PredictOptions, scratch: Path
-) -> pa.Table:
+) -> Iterator[tuple[pa.Table, bytes]]:
     """A row per sample, in the input's order."""
     source, assurance, names = (
         open_inputs(inputs),
@@ -90,4 +92,5 @@ def predictions(
         }
     columns["n_called"] = composed.called.astype(int)
     notes = {"variants": found.counts, "matched_by_id": found.by_id, "expected_f1": expected}
-    return pa.table(columns, metadata={key: json.dumps(value) for key, value in notes.items()})
+    table = pa.table(columns, metadata={key: json.dumps(value) for key, value in notes.items()})
+    yield table, tsv(table)

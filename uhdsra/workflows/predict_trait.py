@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from uhdsra.options import PredictOptions
 from uhdsra.runs.saved_model import SavedModel
 from uhdsra.tables.phenotypes import is_given, read_covariates
 from uhdsra.tables.samples import read_sample_table
+from uhdsra.tables.writer import tsv
 from uhdsra.workflows.predict_genotypes import FEWEST_CALLED, matched_genotypes
 
 log = logging.getLogger(__name__)
@@ -60,9 +62,9 @@ def _covariate_effects(
     return np.bincount(owners[known], parts, len(samples)) / np.where(counts, counts, np.nan)
 
 
-def predictions(
+def pieces(
     model: SavedModel, inputs: Inputs, options: PredictOptions, scratch: Path
-) -> pa.Table:
+) -> Iterator[tuple[pa.Table, bytes]]:
     """A row per sample, in the input's order. Rank 1 has the highest breeding value."""
     source = open_inputs(inputs)
     fixed = _covariate_effects(model.header["effects"], options, source.samples)
@@ -81,7 +83,8 @@ def predictions(
         # GBLUP's would need the training animals' genotypes, which a model does not keep.
         "reliability": pa.nulls(len(values), pa.float64()),
     }
-    return pa.table(
+    table = pa.table(
         columns,
         metadata={"variants": json.dumps(found.counts), "matched_by_id": json.dumps(found.by_id)},
     )
+    yield table, tsv(table)

@@ -7,15 +7,17 @@ from uhdsra.compute.session import session
 from uhdsra.compute.workspace import workspace
 from uhdsra.errors import InputError
 from uhdsra.files import PathLike, absolute, write_json
-from uhdsra.options import BreedsOptions, F2Options
+from uhdsra.options import BreedsOptions, CandidatesOptions, F2Options
 from uhdsra.runs.provenance import identity_options
 from uhdsra.simulation.breeds import simulate_breeds
+from uhdsra.simulation.calls import simulate_calls
 from uhdsra.simulation.f2 import simulate_f2
 from uhdsra.version import __version__
 
 _SIMULATORS: dict[str, Any] = {
     "breeds": (BreedsOptions, simulate_breeds),
     "f2": (F2Options, simulate_f2),
+    "calls": (CandidatesOptions, simulate_calls),
 }
 _RECIPE = "simulation.json"
 

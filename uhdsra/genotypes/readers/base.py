@@ -40,6 +40,11 @@ class Batch:
 FAILED_FILTER, NO_GT = "failed FILTER", "no GT"
 
 
+def failed_filter(filters: pa.Array) -> NDArray[np.bool_]:
+    """Which entries of a FILTER column name a failure."""
+    return ~np.array(pc.is_in(filters, pa.array(["PASS", "."])))
+
+
 @dataclass(frozen=True)
 class Snps:
     """The usable records of a batch."""

@@ -9,9 +9,10 @@ from typing import Any
 import cyvcf2
 import numpy as np
 
+from uhdsra.errors import truncated
 from uhdsra.genotypes.readers.alleles import ABSENT, calls_from_alleles
 from uhdsra.genotypes.readers.base import FAILED_FILTER, NO_GT, Batch, Calls, Part, Rows, Source
-from uhdsra.genotypes.readers.lines import compression, truncated
+from uhdsra.genotypes.readers.lines import compression
 from uhdsra.genotypes.variants import UNKNOWN, variant_table
 
 

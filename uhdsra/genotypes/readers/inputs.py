@@ -4,7 +4,7 @@ import dataclasses
 import importlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,9 @@ from uhdsra.genotypes.store import is_store
 
 Inputs = PathLike | Sequence[PathLike]
 
+VCF_ENDINGS = (".vcf", ".vcf.gz", ".vcf.bgz")
 _READERS = {
-    (".vcf", ".vcf.gz", ".vcf.bgz"): "vcf.open_vcf",
+    VCF_ENDINGS: "vcf.open_vcf",
     (".bcf",): "bcf.open_bcf",
     (".bed",): "plink.open_bed",
     (".pgen",): "plink.open_pgen",
@@ -26,12 +27,12 @@ _MAIN_FILE = {".bim": ".bed", ".fam": ".bed", ".pvar": ".pgen", ".psam": ".pgen"
 _INDEXES = (".tbi", ".csi")
 
 
-def input_paths(inputs: Inputs) -> list[Path]:
+def input_paths(inputs: Inputs, find: Callable[[PathLike], Path] | None = None) -> list[Path]:
     """The main file of each input, in natural order, so that chr2 comes before chr10."""
     named = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    paths = {_main_file(name) for name in named if not str(name).endswith(_INDEXES)}
+    paths = {(find or _main_file)(name) for name in named if not str(name).endswith(_INDEXES)}
     if not paths:
-        raise InputError("No genotypes were given; name a VCF, a PLINK set or a store.")
+        raise InputError("No input was given; name a file, not only its index.")
 
     def natural(path: Path) -> list[str]:
         return [

@@ -16,20 +16,15 @@ import pyarrow as pa
 from isal import igzip, isal_zlib
 from numpy.typing import NDArray
 
-from uhdsra.errors import InputError
+from uhdsra.errors import InputError, truncated
 from uhdsra.kernels.text import split_lines
 
 BATCH_BYTES, _LINE_ROOM = 8 << 20, 1 << 18
 _BOM = codecs.BOM_UTF8
 _BGZF_BLOCK = re.compile(rb"\x1f\x8b\x08\x04.{6}\x06\x00BC\x02\x00", re.DOTALL)
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _MOST_SPANS = 4096
 _BROKEN_STREAM: Any = (EOFError, gzip.BadGzipFile, isal_zlib.error)
-
-
-def truncated(path: Path, sign: str) -> InputError:
-    """The error for a file that stops early."""
-    return InputError(f"{path} is truncated or damaged ({sign}); copy or download it again.")
 
 
 def compression(path: Path) -> str | None:
@@ -38,8 +33,8 @@ def compression(path: Path) -> str | None:
         head = file.read(18)
         if not _BGZF_BLOCK.match(head):
             return "gzip" if head.startswith(b"\x1f\x8b") else None
-        file.seek(max(0, path.stat().st_size - len(_BGZF_END)))
-        if file.read() != _BGZF_END:
+        file.seek(max(0, path.stat().st_size - len(BGZF_END)))
+        if file.read() != BGZF_END:
             raise truncated(path, "it lacks BGZF's end-of-file block")
     return "bgzf"
 
@@ -119,15 +114,20 @@ class Fields:
         quoted = self.text[start : min(end, start + 60)].tobytes().decode(errors="replace")
         return InputError(f"{self.path}: the line that starts {quoted!r} {what}.")
 
+    def between(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> pa.Array:
+        """A stretch of each line, as bytes."""
+        if not len(self):
+            return pa.array([], pa.large_binary())
+        # Every second entry is the gap up to the next line's stretch.
+        offsets = np.stack([starts, ends], axis=1).ravel()
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.text)]
+        both = pa.Array.from_buffers(pa.large_binary(), 2 * len(self) - 1, buffers)
+        return both.take(np.arange(0, len(both), 2))
+
     def strings(self, field: int) -> pa.Array:
         """A field as text."""
-        if not len(self):
-            return pa.array([], pa.string())
-        # Every second entry is the gap up to the next line's field.
-        buffers = [None, pa.py_buffer(self.spans[:, field].ravel()), pa.py_buffer(self.text)]
-        both = pa.Array.from_buffers(pa.large_binary(), 2 * len(self) - 1, buffers)
         try:
-            return both.take(np.arange(0, len(both), 2)).cast(pa.string())
+            return self.between(*self.spans[:, field].T).cast(pa.string())
         except pa.ArrowInvalid as error:
             raise InputError(f"{self.path} is not UTF-8 text; save it as such.") from error
 

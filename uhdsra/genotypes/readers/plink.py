@@ -9,10 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from uhdsra.errors import InputError
+from uhdsra.errors import InputError, truncated
 from uhdsra.genotypes.readers.base import (
     FAILED_FILTER,
     Batch,
@@ -21,6 +19,7 @@ from uhdsra.genotypes.readers.base import (
     Rows,
     Source,
     diploid,
+    failed_filter,
     unique_names,
 )
 from uhdsra.genotypes.readers.lines import Fields, Span, spans
@@ -94,9 +93,7 @@ def _batches(
         variants = variant_table(chrom, fields.positions(names.index("POS")), ids, ref, alt)
         failed = np.zeros(len(fields), bool)
         if "FILTER" in names:
-            failed = ~np.array(
-                pc.is_in(fields.strings(names.index("FILTER")), pa.array(["PASS", "."]))
-            )
+            failed = failed_filter(fields.strings(names.index("FILTER")))
         step = _BATCH_CALLS // n_samples
         for at in range(0, len(fields), step):
             calls = partial(_offset, read, first + at)
@@ -176,5 +173,5 @@ def _read_pgen(path: Path, pvar: Path, n_samples: int, rows: Rows) -> Calls:
     try:
         _pgen_reader(path, pvar, n_samples).read_list(rows.astype(np.uint32), dosages)
     except RuntimeError as error:
-        raise InputError(f"{path} is truncated or damaged ({error}); copy it again.") from error
+        raise truncated(path, str(error)) from error
     return diploid(pack(np.maximum(dosages, -1)))

@@ -7,12 +7,20 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from uhdsra.errors import InputError
-from uhdsra.genotypes.readers.base import FAILED_FILTER, NO_GT, Batch, Calls, Part, Rows, Source
-from uhdsra.genotypes.readers.lines import Fields, Span, spans, truncated
+from uhdsra.errors import InputError, truncated
+from uhdsra.genotypes.readers.base import (
+    FAILED_FILTER,
+    NO_GT,
+    Batch,
+    Calls,
+    Part,
+    Rows,
+    Source,
+    failed_filter,
+)
+from uhdsra.genotypes.readers.lines import Fields, Span, compression, spans
 from uhdsra.genotypes.variants import variant_table
 from uhdsra.kernels import text as parser
 from uhdsra.kernels.packing import n_words
@@ -22,21 +30,28 @@ SPAN_BYTES = 64 << 20
 _WHOLE_ENDING = re.compile(rb"([/|][0-9.]+|:[^\t]*|\s)\Z")
 
 
-def open_vcf(path: Path) -> Source:
-    """Read the header, and cut the records into parts."""
-    pieces = spans(path, SPAN_BYTES)
-    with Span(path, pieces[0].compressed).open() as stream:
-        lines = (line.removeprefix(codecs.BOM_UTF8).strip() for line in stream)
-        header = next((line for line in lines if line and not line.startswith(b"##")), b"")
-    if not header.upper().startswith(b"#CHROM\t"):
+def read_header(path: Path) -> list[str]:
+    """The lines above the records. The last is the #CHROM line."""
+    header = []
+    with Span(path, compression(path) is not None).open() as stream:
+        for line in filter(None, (line.removeprefix(codecs.BOM_UTF8).strip() for line in stream)):
+            header.append(line.decode(errors="surrogateescape"))
+            if not line.startswith(b"##"):
+                break
+    if not (header and header[-1].upper().startswith("#CHROM\t")):
         raise InputError(
             f"{path} has no tab-separated #CHROM line before its records; is it a VCF?"
         )
-    samples = header.decode(errors="replace").split("\t")[9:]
-    return Source([path], samples, [Part(partial(_batches, span, len(samples))) for span in pieces])
+    return header
 
 
-def _batches(span: Span, n_samples: int) -> Iterator[Batch]:
+def sample_names(header: list[str]) -> list[str]:
+    """From `read_header`."""
+    return header[-1].encode(errors="surrogateescape").decode(errors="replace").split("\t")[9:]
+
+
+def records(span: Span) -> Iterator[Fields]:
+    """The nine fixed columns of a span's records, and the samples as the rest of each line."""
     for text in span.texts():
         if text and not _WHOLE_ENDING.search(text[-200:]):
             raise truncated(span.path, "its last line stops short")
@@ -45,11 +60,23 @@ def _batches(span: Span, n_samples: int) -> Iterator[Batch]:
             raise fields.fault(
                 line, "has too few tab-separated columns: the file is cut or damaged"
             )
+        yield fields
+
+
+def open_vcf(path: Path) -> Source:
+    """Read the header, and cut the records into parts."""
+    samples = sample_names(read_header(path))
+    parts = [Part(partial(_batches, span, len(samples))) for span in spans(path, SPAN_BYTES)]
+    return Source([path], samples, parts)
+
+
+def _batches(span: Span, n_samples: int) -> Iterator[Batch]:
+    for fields in records(span):
         chrom, ids, ref, alt, filters, formats = map(fields.strings, (0, 2, 3, 4, 6, 8))
         has_gt = pc.or_(pc.equal(formats, "GT"), pc.starts_with(formats, "GT:"))
         unusable = {
             NO_GT: ~np.array(has_gt) & (fields.widths(-1) > 0),
-            FAILED_FILTER: ~np.array(pc.is_in(filters, pa.array(["PASS", "."]))),
+            FAILED_FILTER: failed_filter(filters),
         }
         variants = variant_table(chrom, fields.positions(1), ids, ref, alt)
         yield Batch(variants, partial(_calls, fields, n_samples), unusable)

@@ -1,0 +1,1 @@
+"""Candidate variant calls with their features: from tables and VCFs, and back to a VCF."""

@@ -1,0 +1,1 @@
+"""Models that tell true calls from false."""
