@@ -46,6 +46,14 @@ def breeds(work: Path, samples: int, snps: int, classes: int = 5) -> Path:
     return folder
 
 
+def candidates(work: Path, rows: int, parquet: bool = False) -> Path:
+    """A table of simulated calls."""
+    folder = work / f"calls-{rows}{'-parquet' * parquet}"
+    if not (folder / "simulation.json").exists():
+        uhdsra.simulate("calls", folder, rows=rows, parquet=parquet, seed=11)
+    return next(folder.glob("calls.*"))
+
+
 def stored(folder: Path) -> Path:
     """The store of simulated breeds."""
     if not (folder / "store" / ".zattrs").exists():

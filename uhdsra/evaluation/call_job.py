@@ -25,16 +25,19 @@ _UNEVEN = 0.2
 
 def _tally(score: Callable[[Values], Any], piece: tuple[Calls, NDArray[Any]]) -> Any:
     X, y = piece
-    counts = tally(np.repeat(y, X.bundles["size"]), score(X.read())).ravel()
-    return np.flatnonzero(counts), counts[counts > 0]
+    values, start = X.read(), time.perf_counter()
+    scores, seconds = score(values), time.perf_counter() - start
+    counts = tally(np.repeat(y, X.bundles["size"]), scores).ravel()
+    return np.flatnonzero(counts), counts[counts > 0], seconds
 
 
-def tallied(score: Callable[[Values], Any], X: Calls, y: NDArray[Any]) -> Tally:
-    """Score every call of X, a chunk at a time."""
-    total = tally(y[:0], np.empty(0))
-    for cells, counts in run_light_tasks(partial(_tally, score), X.pieces(y), "score"):
+def tallied(score: Callable[[Values], Any], X: Calls, y: NDArray[Any]) -> tuple[Tally, float]:
+    """Score every call of X, a chunk at a time. Also gives the seconds spent on scoring."""
+    total, spent = tally(y[:0], np.empty(0)), 0.0
+    for cells, counts, seconds in run_light_tasks(partial(_tally, score), X.pieces(y), "score"):
         total.ravel()[cells] += counts
-    return total
+        spent += seconds
+    return total, spent
 
 
 @dataclass
@@ -67,9 +70,9 @@ class CallJob:
 
     def outputs(self, model: Any, X: Calls, y: NDArray[Any]) -> Tally:
         """The labels only sort the scores into a tally."""
-        start = time.perf_counter()
-        counts = tallied(partial(call_scores, model.export()), X, y)
-        model.details()["scoring_seconds"] = time.perf_counter() - start
+        counts, model.details_["scoring_seconds"] = tallied(
+            partial(call_scores, model.export()), X, y
+        )
         return counts
 
     def _design(self, groups: NDArray[Any], largest_share: float) -> Design | None:

@@ -169,7 +169,7 @@ def _call_rates(scores: Summary, intervals: Summary) -> str:
     low, high = intervals["g_mean"]
     return (
         f"keeps {scores['sensitivity']:.1%} of true calls and rejects {scores['specificity']:.1%} "
-        f"of false ones: a G-mean of {scores['g_mean']:.3f} (95% interval {low:.2f} to {high:.2f})"
+        f"of false ones: a G-mean of {scores['g_mean']:.3f} (95% interval {low:.3f} to {high:.3f})"
     )
 
 

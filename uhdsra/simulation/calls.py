@@ -59,7 +59,7 @@ def _features(true: Any, rng: np.random.Generator) -> dict[str, Any]:
         "homopolymer_left": np.rint(np.exp(normal(0.4 - 0.1 * true, 0.6))),
         "homopolymer_right": np.rint(np.exp(normal(0.4 - 0.1 * true, 0.6))),
         "dinucleotide_repeats": np.rint(normal(0.5, 1)),
-        "transition": rng.random(len(true)) < 0.5 + 0.15 * true,
+        "nearby_transitions": normal(0.5 + 0.04 * true, 0.15, 0, 1),
         "gc_content": normal(0.36, 0.08, 0, 1),
         "nucleotide_diversity": normal(0.7, 0.1, 0, 1),
         "soft_clipped": normal(0.03, 0.04, 0, 1),
@@ -81,7 +81,7 @@ def _chunk(options: CandidatesOptions, start: int) -> pa.Table:
         "class": pa.array(["false", "true"]).take(true.astype(int)),
     }
     features = _features(true, rng).items()
-    return pa.table(columns | {name: (v * 1.0).round(3).astype(np.float32) for name, v in features})
+    return pa.table(columns | {name: v.round(3).astype(np.float32) for name, v in features})
 
 
 def _text(options: CandidatesOptions, start: int) -> bytes:

@@ -1,6 +1,5 @@
 """The labelled calls of a run: from tables, or from VCFs and a truth set."""
 
-import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,10 +20,6 @@ from uhdsra.genotypes.readers.vcf import sample_names
 from uhdsra.options import CallsOptions
 from uhdsra.tables.labels import LABEL_HEADINGS
 from uhdsra.tables.reader import key
-
-log = logging.getLogger(__name__)
-
-_SMALL_BYTES = 1 << 24
 
 
 class CallInput:
@@ -59,11 +54,10 @@ class CallInput:
             raise InputError(f"--truth is for a VCF, and {head.path} is not named as one.")
         obvious = [name for name in head.names if key(name) in LABEL_HEADINGS]
         if column is None and len(obvious) != 1:
-            raise InputError(
-                f"{head.path} has the columns {some(head.names, 12)}; name the labels with --column."
-            )
+            names = some(head.names, 12)
+            raise InputError(f"{head.path} has the columns {names}; name the labels with --column.")
         column = column or obvious[0]
-        first = [label for table in tables for label in table.use(column, self.options.groups)]
+        first = [label for each in tables for label in each.use(column, self.options.groups)]
         if len(distinct_labels(first)) == 2:
             false_and_true(first, self.options.positive)
 
@@ -73,11 +67,6 @@ class CallInput:
         truth, *bed = self.others
         roles = truth_roles(truth, self.options.truth_sample, sample_names(vcf.header))
         self._truth = partial(read_truth, truth, roles, read_regions(bed[0]) if bed else None)
-
-    @property
-    def is_small(self) -> bool:
-        """Whether the whole run takes seconds."""
-        return sum(path.stat().st_size for path in self.inputs) < _SMALL_BYTES
 
     def read(self, saved: Checkpoint) -> LabelledCalls:
         """Every call that has a label, with `columns`."""

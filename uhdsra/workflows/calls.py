@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from uhdsra.callsets.gathering import LabelledCalls
 from uhdsra.compute.checkpoint import Record
+from uhdsra.compute.dispatch import side_by_side
 from uhdsra.errors import InputError
 from uhdsra.evaluation import tallies
 from uhdsra.evaluation.call_job import UNBALANCED, CallJob, tallied
@@ -50,12 +51,13 @@ def _job(source: CallInput, found: LabelledCalls, options: CallsOptions) -> Call
     return CallJob(found.X, found.y, usable, options)
 
 
-def _study(loop: Loop, fold: Fold, snr: Choice) -> list[Record]:
+def _study(fold: Fold, snr: Choice) -> list[Record]:
     """The study's three SVMs, on one split and at their own threshold of 0."""
     steps = [(Choice(NONE), UNBALANCED), (snr, UNBALANCED), (snr, "svm")]
-    rows = []
-    for choice, model in steps:
-        [record] = loop.score(Candidate(choice, model, baseline=True), [fold])
+    rows, candidates = [], [Candidate(*step) for step in steps]
+    for (choice, model), record in zip(
+        steps, side_by_side(fold.scored, candidates, 3), strict=True
+    ):
         rates = tallies.rates(tallies.confusion_at(record["outputs"], tallies.ZERO))
         what = {"method": choice.method, "model": model, "n_selected": record["n_selected"]}
         rows.append(what | rates | record["details"])
@@ -68,7 +70,7 @@ def _rules(job: CallJob, columns: list[str], sets: dict[str, Sequence[Fold]]) ->
         matrices = {}
         for kind, folds in sets.items():
             rows = np.sort(np.concatenate([fold.split.held_out for fold in folds]))
-            counts = tallied(score, job.X[rows, read], job.y[rows])
+            counts, _ = tallied(score, job.X[rows, read], job.y[rows])
             matrices[kind] = tallies.confusion_at(counts, tallies.ZERO)
         entries.append({"name": name} | scores_of(matrices))
     return entries
@@ -130,9 +132,10 @@ def calls(inputs: Inputs, output: PathLike, **options: Any) -> Run:
         chosen, ratios = entries[outcomes.index(best)], final.selection(snr)["scores"]
         sets = {held_out: scoring[:n_folds]} | ({"test": scoring[-1:]} if design.test else {})
         columns = [name * bool(has) for name, has in zip(names, found.present, strict=True)]
+        with_svm = any(each.model == "svm" for each in candidates)
         with run.watch("baselines"):
             run.summary["rules"] = _rules(job, columns, dict(sets))
-        with_svm = any(each.model == "svm" for each in candidates)
+            run.summary["study"] = _study(scoring[-1], snr) if with_svm else []
         run.summary |= {
             "data": {"inputs": [path.name for path in source.inputs], "skipped": found.skipped},
             "calls": dict(zip(("false", "true"), job.X.counts(job.y), strict=True)),
@@ -142,7 +145,6 @@ def calls(inputs: Inputs, output: PathLike, **options: Any) -> Run:
             "cv": chosen.get("cv", {}),
             "test": chosen["test"],
             "candidates": entries,
-            "study": _study(loop, scoring[-1], snr) if with_svm else [],
         }
         _save(run, final, best, names, {"labels": found.labels})
         with run.watch("figures"):

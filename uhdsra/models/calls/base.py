@@ -30,7 +30,7 @@ class CallClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, classes = two_classes(y, X.shape[0])
         self.n_features_in_ = X.shape[1]
         learn = partial(self._learn, *as_calls(X, classes), checkpoint)
-        self.arrays_: Record = run_task(learn, type(self).__name__)
+        self.arrays_: Record = run_task(learn, "fit")
         self.details_ = self.arrays_.pop("details")
         return self
 

@@ -14,12 +14,9 @@ from uhdsra.models.calls.base import CallClassifier
 from uhdsra.models.calls.scoring import TESTS
 from uhdsra.options import Seeded
 
-MOST_CALLS = 1 << 19
+MOST_CALLS = 1 << 18
 """Of each class. Beyond it, an even sample stands for the class."""
 _MOST_VALUES = 1 << 25
-_FEWEST_TREES, _MOST_TREES, _PATIENCE, _PARTS = 30, 600, 20, 5
-_PLENTY = 100_000
-"""Calls of the rarer class with which a refit on the fifth that was set aside gains nothing."""
 
 
 def forest_arrays(booster: Any) -> Record:
@@ -53,9 +50,10 @@ def forest_arrays(booster: Any) -> Record:
 
 
 class CallTrees(CallClassifier):
-    """LightGBM with class weights. A fifth of the training calls choose the number of trees.
+    """LightGBM with class weights. Each test learns where to send a missing value.
 
-    Each test learns where to send a missing value.
+    The trees' number and size grow with the rarer class, and are not tuned: a threshold found on
+    folds holds for the final model only if all of them score on one scale.
     """
 
     def __init__(self, *, seed: int = Seeded.seed) -> None:
@@ -66,24 +64,18 @@ class CallTrees(CallClassifier):
 
         values, y = X.sample(y, min(MOST_CALLS, _MOST_VALUES // 2 // X.shape[1]))
         start, counts = time.perf_counter(), np.bincount(y)
-        plenty = counts.min() >= _PLENTY
+        evidence = np.sqrt(counts.min())
+        trees = int(np.clip(4 * evidence, 30, 150))
         settings = repeatable(self.seed) | {
             "objective": "binary",
-            "learning_rate": 0.15 if plenty else 0.05,
-            "num_leaves": 31 if plenty else 15,
+            "learning_rate": float(np.clip(0.2 * evidence / trees, 0.05, 0.15)),
+            "num_leaves": int(np.clip(evidence / 4, 4, MOST_LEAVES - 1)),
             "min_data_in_leaf": int(np.clip(len(y) // 10, 1, 20)),
             "feature_fraction": 0.7,
             "lambda_l2": 1.0,
         }
         # The rarer class keeps weight 1, so that the penalty stays strong when it is small.
         data = lightgbm.Dataset(values, y, weight=(counts.min() / counts)[y], params=settings)
-        aside = np.arange(len(y)) % _PARTS == 0
-        inner, check = (data.subset(np.flatnonzero(rows)) for rows in (~aside, aside))
-        stop = lightgbm.early_stopping(_PATIENCE, verbose=False)
-        booster = lightgbm.train(settings, inner, _MOST_TREES, [check], callbacks=[stop])
-        if not plenty:
-            count = booster.best_iteration * _PARTS // (_PARTS - 1)
-            booster = lightgbm.train(settings, data, max(count, _FEWEST_TREES))
-        arrays = forest_arrays(booster)
+        arrays = forest_arrays(lightgbm.train(settings, data, trees))
         details = {"trees": len(arrays["leaves"]), "n_trained": len(y)}
         return arrays | {"details": details | {"seconds": time.perf_counter() - start}}
