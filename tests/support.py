@@ -1,5 +1,8 @@
 """Small files and matrices for the tests, written without the code under test."""
 
+import io
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +14,8 @@ import pytest
 from bed_reader import to_bed
 
 import uhdsra
+from uhdsra.genotypes.conversion import convert_source
+from uhdsra.genotypes.readers.inputs import open_inputs
 
 ROOT = Path(__file__).resolve().parents[1]
 CHEAP = ["linear", "frequency", "centroid"]
@@ -114,6 +119,13 @@ def write_labels(path, y, samples=None, **more):
     return path
 
 
+def convert(inputs, tmp_path, keep_filtered=False):
+    """Without a cluster, for speed."""
+    return convert_source(
+        open_inputs(inputs), tmp_path / "store", keep_filtered=keep_filtered, overwrite=True
+    )
+
+
 def read_back(store):
     """Dosages and variants."""
     X = uhdsra.open_genotypes(store)
@@ -123,3 +135,23 @@ def read_back(store):
 def classes_of(folder, store):
     table = pd.read_csv(folder / "labels.tsv", sep="\t", dtype=str).set_index("sample")
     return table["class"][uhdsra.Store(store).samples].to_numpy(str)
+
+
+def in_r(script, X, y, tmp_path):
+    package = re.search(r"(\w+)::", script)[1]
+    if program("Rscript", "-e", f"cat(requireNamespace('{package}', quietly = TRUE))") != "TRUE":
+        pytest.skip(f"needs R's {package}")
+    # Without byte code, a package that was built for another R runs too.
+    np.savetxt(tmp_path / "data", np.c_[y, X])
+    start = 'd <- as.matrix(read.table("data")); y <- d[, 1]; x <- d[, -1]; '
+    return np.loadtxt(
+        io.StringIO(
+            program(
+                "Rscript",
+                "-e",
+                start + script,
+                cwd=tmp_path,
+                env=os.environ | {"R_DISABLE_BYTECODE": "1"},
+            )
+        )
+    )

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import drifted, names, program, read_back, sites, write_bed, write_vcf
+from support import convert, drifted, names, program, read_back, sites, write_bed, write_vcf
 
 import uhdsra
 from uhdsra import InputError
@@ -20,13 +20,6 @@ from uhdsra.genotypes.readers.inputs import open_inputs
 
 X = drifted(37, 400, 2, missing=0.1)[0]
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\ta\tb\n"
-
-
-def convert(inputs, tmp_path, keep_filtered=False):
-    """Without a cluster, for speed."""
-    return conversion.convert_source(
-        open_inputs(inputs), tmp_path / "store", keep_filtered=keep_filtered, overwrite=True
-    )
 
 
 def records(tmp_path, *rows):

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from bed_reader import open_bed
 from support import program, read_back, shared
 
 from uhdsra import InputError
@@ -51,7 +52,11 @@ def test_as_bcftools_reads_it(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "flag"), [("genopred_chr22.pgen", "--pfile"), ("bedreader_smallmode0.bed", "--bfile")]
+    ("name", "flag"),
+    [
+        ("genopred_chr22.pgen", "--pfile"),
+        ("bedreader_smallmode0.bed", "--bfile"),
+    ],
 )
 def test_as_plink2_reads_it(name, flag, tmp_path):
     program(
@@ -67,6 +72,14 @@ def test_as_plink2_reads_it(name, flag, tmp_path):
     theirs = pd.read_csv(tmp_path / "x.traw", sep="\t").set_index("SNP").iloc[:, 5:]
     dosages, variants = read_back(convert(name, tmp_path))
     assert np.array_equal(dosages.T, (2 - theirs.loc[variants.id]).fillna(-1))
+
+
+def test_a_ped_as_plink_reads_it(tmp_path):
+    ped = shared("odd/bio2zarr_example.ped")
+    program("plink1.9", "--file", ped.with_suffix(""), "--make-bed", "--out", tmp_path / "x")
+    dosages, variants = read_back(convert(ped.name, tmp_path))
+    with open_bed(tmp_path / "x.bed") as theirs:
+        assert (dosages == theirs.read()).all() and variants.alt.tolist() == list(theirs.allele_1)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,9 @@
-import io
-import os
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
-from support import centred, drifted, names, program, sites, write_bed
+from support import centred, drifted, in_r, names, sites, write_bed
 
 import uhdsra
 from uhdsra import InputError
@@ -26,26 +22,6 @@ def additive(n_samples, n_snps, n_qtl, noise, **options):
     X, rng = drifted(n_samples, n_snps, 1, **options)[0], np.random.default_rng(1)
     genetic = centred(X[:, :n_qtl]).sum(axis=1)
     return X, genetic + rng.normal(0, noise * genetic.std(), n_samples), genetic
-
-
-def in_r(script, X, y, tmp_path):
-    package = re.search(r"(\w+)::", script)[1]
-    if program("Rscript", "-e", f"cat(requireNamespace('{package}', quietly = TRUE))") != "TRUE":
-        pytest.skip(f"needs R's {package}")
-    # Without byte code, a package that was built for another R runs too.
-    np.savetxt(tmp_path / "data", np.c_[y, X])
-    start = 'd <- as.matrix(read.table("data")); y <- d[, 1]; x <- d[, -1]; '
-    return np.loadtxt(
-        io.StringIO(
-            program(
-                "Rscript",
-                "-e",
-                start + script,
-                cwd=tmp_path,
-                env=os.environ | {"R_DISABLE_BYTECODE": "1"},
-            )
-        )
-    )
 
 
 @pytest.mark.parametrize("degree", [1, 2])

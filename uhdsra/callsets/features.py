@@ -6,17 +6,9 @@ from collections.abc import Sequence
 from uhdsra.callsets.batch import CallFile
 from uhdsra.errors import InputError, some
 from uhdsra.tables.reader import key
+from uhdsra.tables.sites import SITE_HEADINGS
 
 MAX_FEATURES = 1000
-
-SITE_HEADINGS = {
-    "chrom": ("chrom", "chr", "chromosome", "contig", "scaffold", "seqnames"),
-    "pos": ("pos", "position", "bp", "start"),
-    "id": ("id", "snp", "snp id", "rsid", "variant", "variant id"),
-    "ref": ("ref",),
-    "alt": ("alt",),
-}
-"""The columns of a table that say which call a row is."""
 
 _COORDINATES = {*(name for names in SITE_HEADINGS.values() for name in names), "end", "stop", "ps"}
 _ROW_NUMBERS = {"index", "row", "unnamed: 0", "index level 0"}

@@ -1,5 +1,6 @@
 """Feature tables. The one table reader finds the layout, and Arrow reads the bulk."""
 
+import itertools
 import logging
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,6 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from uhdsra.callsets.batch import CONTIG, LABEL, Batch, Part
-from uhdsra.callsets.features import SITE_HEADINGS
 from uhdsra.errors import InputError, some, truncated
 from uhdsra.genotypes.readers.lines import Span, spans
 from uhdsra.tables.numbers import is_number, numeric_share, read_numbers
@@ -22,12 +22,15 @@ from uhdsra.tables.reader import (
     MISSING,
     Row,
     Table,
+    filled,
     is_workbook,
     key,
+    read_rows,
     read_table,
     separator_of,
     text_rows,
 )
+from uhdsra.tables.sites import site_columns
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +40,25 @@ SPAN_BYTES, _BATCH_ROWS, _HEAD_ROWS = 32 << 20, 1 << 17, 500
 _SPELLINGS = [spelling for word in NO_VALUE for spelling in (word, word.upper(), word.title())]
 
 
-def _is_data(headings: frozenset[str], row: Row) -> bool:
-    """A title may hold a number, but not as many as words."""
-    given = [cell for cell in row if cell.lower() not in NO_VALUE]
-    words = [cell for cell in given if not is_number(cell)]
-    return len(given) > len(words) and len(given) > 1 and not any(key(w) in headings for w in words)
+def _has_numbers(row: Row) -> bool:
+    return filled(row) > 1 and any(map(is_number, row))
+
+
+def _read_head(path: Path, headings: Sequence[str]) -> Table:
+    """The first rows of text, or all of a workbook. A title may hold numbers too."""
+    keys = {key(name) for name in headings if not is_number(name)}
+
+    def is_header(row: Row) -> bool:
+        return any(key(cell) in keys for cell in row)
+
+    top = list(itertools.islice(read_rows(path), _HEAD_ROWS // 10))
+    titles = next((top[:at] for at, row in enumerate(top) if is_header(row)), [])
+    return read_table(
+        path,
+        is_header=is_header,
+        is_data=lambda row: _has_numbers(row) and not is_header(row) and row not in titles,
+        most_rows=None if is_workbook(path) else _HEAD_ROWS,
+    )
 
 
 @dataclass(frozen=True)
@@ -91,17 +108,16 @@ class _Layout:
 
     def tables(self, span: Span) -> Iterator[pa.Table]:
         first = self.head.row_numbers[0] if span.start == 0 else None
-        for text in span.texts():
-            if first:
-                above = re.match(rb"(?:[^\r\n]*(?:\r\n?|\n)){%d}" % (first - 1), text)
-                del text[: above.end() if above else 0]
+        for text in span.texts(skip=self.head.row_numbers[0] - 1):
             if (table := self._from_regular(text)) is None:
-                rows = (
+                rows = [
                     (first + i if first else f"that starts {' '.join(row)[:40]!r}", row)
                     for i, row in enumerate(text_rows(span.path, text, self.separator))
-                    if row != self.head.names  # as where files were joined end to end
-                )
-                table = self.from_cells(self.head.holding(rows, partial(_is_data, frozenset())))
+                ]
+                cut = rows and text[-1] not in b"\r\n" and len(rows[-1][1]) < len(self.head.names)
+                if cut and _has_numbers(rows[-1][1]):
+                    raise truncated(span.path, "its last line stops short")
+                table = self.from_cells(self.head.holding(rows, _has_numbers))
             first = None
             yield table
 
@@ -143,25 +159,14 @@ class FeatureTable:
         if path.suffix.lower() in (".parquet", ".pq"):
             self.head, self._numeric = self._open_parquet()
         else:
-            keys = frozenset(key(name) for name in headings)
-            self.head = read_table(
-                path,
-                is_header=lambda row: any(key(c) in keys and not is_number(c) for c in row),
-                is_data=partial(_is_data, keys),
-                most_rows=None if is_workbook(path) else _HEAD_ROWS,
-            )
+            self.head = _read_head(path, headings)
             columns = (self.head.column(i)[:_HEAD_ROWS] for i in range(len(self.head.names)))
             given = ([cell for cell in cells if cell.lower() not in NO_VALUE] for cells in columns)
             # Mostly numbers means a typing error, to be named and not passed over.
             self._numeric = [not cells or numeric_share(cells) >= 0.5 for cells in given]
         if not self.head.rows:
             raise InputError(f"{path} has no rows of numbers; give a table with a row per call.")
-        keys_here = [key(name) for name in self.head.names]
-        self.texts = {
-            name: next(keys_here.index(each) for each in known if each in keys_here)
-            for name, known in SITE_HEADINGS.items()
-            if set(known) & set(keys_here)
-        }
+        self.texts = site_columns(self.head.names)
 
     def _open_parquet(self) -> tuple[Table, list[bool]]:
         from pyarrow.parquet import ParquetFile

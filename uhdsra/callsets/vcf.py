@@ -19,6 +19,7 @@ from uhdsra.genotypes.readers.vcf import read_header, records, sample_names
 from uhdsra.genotypes.variants import allele_text
 from uhdsra.kernels import annotations as parser
 from uhdsra.kernels.annotations import ALT, CASE, LINE, NORMAL, OFFSET, REF
+from uhdsra.kernels.text import name_hash
 from uhdsra.tables.reader import key
 
 SPAN_BYTES = 32 << 20
@@ -118,7 +119,7 @@ def _read(found: Records, columns: dict[str, _Column], roles: NDArray[Any]) -> d
             np.frombuffer(bytearray(f, errors="surrogateescape", encoding="utf-8"), np.uint8)
             for f in fields
         )
-        hashes = np.array([parser.name_hash(word, 0, len(word)) for word in words], np.int64)
+        hashes = np.array([name_hash(word, 0, len(word)) for word in words], np.int64)
         plan = np.array([(fields.index(c.field), c.pick) for c in here.values()], np.int64)
         problem = found.fields.text, found.fields.spans, found.snps, hashes, plan.reshape(-1, 2)
         if place == _INFO:

@@ -40,8 +40,8 @@ def is_ambiguous(alleles: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 
 def coding(letters: Counter[int]) -> str:
-    """How alleles are written: as "ACGT", "A/B" or "digits"."""
-    kinds = {"ACGT": b"CGT", "A/B": b"B", "digits": b"123456789"}
+    """How alleles are written: such as "ACGT" or "A/B"."""
+    kinds = {"ACGT": b"CGT", "A/B": b"B", "digits": b"123456789", "0/1/2 counts": b"OX"}
     return max(kinds, key=lambda kind: sum(letters[letter] for letter in kinds[kind]))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uhdsra.kernels.jit import kernel
-from uhdsra.kernels.text import Text
+from uhdsra.kernels.text import Text, name_hash, until
 
 Integers = NDArray[np.int64]
 
@@ -26,13 +26,6 @@ _TENS = 10.0 ** np.arange(-300, 301)
 
 
 @kernel
-def _until(text: Text, at: int, end: int, stop: int) -> int:
-    while at < end and text[at] != stop:
-        at += 1
-    return at
-
-
-@kernel
 def snp_alleles(
     text: Text, refs: Integers, alts: Integers, split_runs: bool
 ) -> tuple[Integers, Integers, Integers]:
@@ -46,7 +39,7 @@ def snp_alleles(
     for line in range(len(refs)):
         ref, length, at = refs[line, 0], refs[line, 1] - refs[line, 0], alts[line, 0]
         while at < alts[line, 1]:
-            end, first = _until(text, at, alts[line, 1], _COMMA), count
+            end, first = until(text, at, alts[line, 1], _COMMA), count
             listed[line] += 1
             spelled[line] += text[at] not in (_DOT, _STAR, _LESS)
             for offset in range(length if end - at == length else 0):
@@ -58,15 +51,6 @@ def snp_alleles(
                 count = first
             at = end + 1
     return out[:count], listed, spelled
-
-
-@kernel
-def name_hash(text: Text, at: int, end: int) -> int:
-    """FNV-1a, by which the names of fields are looked up."""
-    value = np.int64(-3750763034362895579)
-    for i in range(at, end):
-        value = (value ^ np.int64(text[i])) * np.int64(1099511628211)
-    return int(value)
 
 
 @kernel
@@ -85,8 +69,8 @@ def _number(text: Text, at: int, end: int, pick: int, allele: int) -> float:
         het = allele * (allele + 1) // 2
         pick = (het + allele, het, allele, allele - 1)[pick - OF_HOM]
     for _ in range(pick):
-        at = _until(text, at, end, _COMMA) + 1
-    end = _until(text, at, end, _COMMA)
+        at = until(text, at, end, _COMMA) + 1
+    end = until(text, at, end, _COMMA)
     if at >= end or (end - at == 1 and text[at] == _DOT):
         return np.nan
     sign = -1.0 if text[at] == _MINUS else 1.0
@@ -129,7 +113,7 @@ def _carries(text: Text, at: int, end: int, allele: int) -> bool:
 
 @kernel
 def _has_gt(text: Text, at: int, end: int) -> bool:
-    return _until(text, at, end, _COLON) == at + 2 and text[at] == _G and text[at + 1] == _T
+    return until(text, at, end, _COLON) == at + 2 and text[at] == _G and text[at + 1] == _T
 
 
 @kernel
@@ -154,7 +138,7 @@ def carried(text: Text, spans: Integers, snps: Integers, roles: Integers) -> NDA
         at, last = line[9]
         found[row] = not _has_gt(text, line[8, 0], line[8, 1])
         for role in roles:
-            end = _until(text, at, last, _TAB)
+            end = until(text, at, last, _TAB)
             found[row] |= role == CASE and _carries(text, at, end, snps[row, ALLELE])
             at = end + 1
     return found
@@ -172,8 +156,8 @@ def info_values(
         at, last = spans[line, 7, 0], spans[line, 7, 1]
         found[:] = 0
         while at < last:
-            end = _until(text, at, last, _SEMICOLON)
-            equals = _until(text, at, end, _EQUALS)
+            end = until(text, at, last, _SEMICOLON)
+            equals = until(text, at, end, _EQUALS)
             place = _place(hashes, text, at, equals)
             found[place, 0], found[place, 1], at = equals + 1, end, end + 1
         for j in range(len(columns)):
@@ -202,12 +186,12 @@ def format_values(
         at, last = spans[line, 8, 0], spans[line, 8, 1]
         has_gt, any_carrier = _has_gt(text, at, last), False
         while at < last and count < len(places):
-            end = _until(text, at, last, _COLON)
+            end = until(text, at, last, _COLON)
             places[count], count, at = _place(hashes, text, at, end), count + 1, end + 1
         following, last = spans[line, 9, 0], spans[line, 9, 1]
         sums[:] = 0
         for sample in range(len(roles)):
-            at, end = following, _until(text, following, last, _TAB)
+            at, end = following, until(text, following, last, _TAB)
             following, carrier = end + 1, has_gt and _carries(text, at, end, allele)
             if roles[sample] != role or (any_carrier and not carrier):
                 continue
@@ -215,7 +199,7 @@ def format_values(
                 sums[:], any_carrier = 0, True
             found[:] = 0
             for k in range(count):
-                found[places[k], 0], found[places[k], 1] = at, _until(text, at, end, _COLON)
+                found[places[k], 0], found[places[k], 1] = at, until(text, at, end, _COLON)
                 at = found[places[k], 1] + 1
             for j in range(len(columns)):
                 place = columns[j, 0]

@@ -15,7 +15,25 @@ _TAB, _NEWLINE, _SPACE, _HASH, _DOT, _SLASH, _ZERO, _COLON, _BAR = b"\t\n #./0:|
 
 
 @kernel
-def _line_end(text: Text, at: int) -> int:
+def until(text: Text, at: int, end: int, stop: int) -> int:
+    """The place of the next `stop`, or `end`."""
+    while at < end and text[at] != stop:
+        at += 1
+    return at
+
+
+@kernel
+def name_hash(text: Text, at: int, end: int) -> int:
+    """FNV-1a, by which names are looked up."""
+    value = np.int64(-3750763034362895579)
+    for i in range(at, end):
+        value = (value ^ np.int64(text[i])) * np.int64(1099511628211)
+    return int(value)
+
+
+@kernel
+def line_end(text: Text, at: int) -> int:
+    """As `until` a newline, for long lines."""
     while at + 256 <= len(text):
         block, found = text[at : at + 256], False
         for i in range(256):
@@ -39,7 +57,7 @@ def split_lines(text: Text, n_fields: int, any_space: bool) -> NDArray[np.int64]
     lines, at = 0, 0
     other = _SPACE if any_space else _TAB
     while at < len(text):
-        following = _line_end(text, at) + 1
+        following = line_end(text, at) + 1
         end = following - 1
         while end > at and text[end - 1] <= _SPACE:
             end -= 1

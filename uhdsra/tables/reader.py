@@ -35,6 +35,11 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
         yield [cell.strip() for cell in row]
 
 
+def split_row(line: str, separator: str) -> Row:
+    """The trimmed cells of one line."""
+    return next(_split([" ".join(line.splitlines())], separator))
+
+
 def filled(row: Row) -> int:
     """The number of cells with something in them."""
     return sum(map(bool, row))
@@ -147,7 +152,10 @@ class Table:
         return [row[index] for row in self.rows]
 
     def holding(self, rows: Iterable[tuple[Any, Row]], is_data: Callable[[Row], bool]) -> "Table":
-        """A table of the same columns, from numbered rows. Comments and empty rows are left out."""
+        """A table of the same columns, from numbered rows.
+
+        Empty rows, comments and the header again, as where files were joined, are left out.
+        """
         width, kept = len(self.names), []
         for number, row in rows:
             if any(row[width:]) and is_data(row):
@@ -155,7 +163,11 @@ class Table:
                     f"{self.path}, row {number}: {len(row)} cells where the table has {width} "
                     "columns; put quotes around text that holds the separator."
                 )
-            if any(row) and (not row[0].startswith("#") or is_data(row)):
+            if (
+                any(row)
+                and not (self.has_header and row == self.names)
+                and (not row[0].startswith("#") or is_data(row))
+            ):
                 kept.append((number, (row + [""] * width)[:width]))
         return replace(self, rows=[row for _, row in kept], row_numbers=[n for n, _ in kept])
 

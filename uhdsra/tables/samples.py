@@ -10,7 +10,7 @@ from uhdsra.tables.reader import MISSING, Row, Table, key, read_table
 
 log = logging.getLogger(__name__)
 
-_SAMPLE_HEADINGS = (
+SAMPLE_HEADINGS = (
     *("sample", "iid", "sample id", "sampleid", "sample name", "id", "individual", "animal"),
     *("animal id", "taxa", "line", "accession", "name"),
 )
@@ -55,7 +55,7 @@ class SampleTable:
 def read_sample_table(path: Path, names: Sequence[str], wanted: Sequence[str] = ()) -> SampleTable:
     """Read a table whose header, if it has one, should hold the columns `wanted`."""
     place = {name: i for i, name in enumerate(names)}
-    headings = {*_SAMPLE_HEADINGS, *(key(name) for name in wanted if not name.isdigit())}
+    headings = {*SAMPLE_HEADINGS, *(key(name) for name in wanted if not name.isdigit())}
 
     def lookup(row: Row, column: int) -> int:
         # An IID that several families share was named FID_IID.
@@ -90,7 +90,7 @@ def read_sample_table(path: Path, names: Sequence[str], wanted: Sequence[str] = 
 
 def _sample_column(table: Table, found: list[int]) -> int:
     keys = [key(name) for name in table.names]
-    for heading in _SAMPLE_HEADINGS:
+    for heading in SAMPLE_HEADINGS:
         if heading in keys and found[keys.index(heading)]:
             return keys.index(heading)
     if not table.has_header and len(found) > 2 and found[1] == max(found):

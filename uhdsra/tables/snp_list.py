@@ -3,14 +3,8 @@
 from pathlib import Path
 
 from uhdsra.errors import InputError
-from uhdsra.tables.reader import key, read_rows
-
-_ID_HEADINGS = ("id", "snp", "snp id", "snp name", "rsid", "marker", "name")
-_SITE_HEADINGS = (("chrom", "chr", "chromosome"), ("pos", "position", "bp"))
-
-
-def _place(keys: list[str], headings: tuple[str, ...]) -> int | None:
-    return next((keys.index(heading) for heading in headings if heading in keys), None)
+from uhdsra.tables.reader import read_rows
+from uhdsra.tables.sites import site_columns
 
 
 def read_snp_list(path: Path) -> list[str]:
@@ -18,8 +12,7 @@ def read_snp_list(path: Path) -> list[str]:
     rows = [row for row in read_rows(path) if any(row)]
     name, chrom, pos = (1, 0, 3) if path.suffix.lower() == ".bim" else (0, None, None)
     for at, row in enumerate(rows[:50]):
-        keys = [key(cell) for cell in row]
-        named, *site = (_place(keys, headings) for headings in (_ID_HEADINGS, *_SITE_HEADINGS))
+        named, *site = map(site_columns(row).get, ("id", "chrom", "pos"))
         if named is not None or None not in site:
             name, (chrom, pos), rows = -1 if named is None else named, site, rows[at + 1 :]
             break

@@ -22,8 +22,10 @@ _READERS = {
     (".bcf",): "bcf.open_bcf",
     (".bed",): "plink.open_bed",
     (".pgen",): "plink.open_pgen",
+    (".ped",): "ped.open_ped",
+    (".hmp", ".txt", ".tsv", ".csv", ".raw", ".traw", ".gz", ".xlsx"): "matrix.open_matrix",
 }
-_MAIN_FILE = {".bim": ".bed", ".fam": ".bed", ".pvar": ".pgen", ".psam": ".pgen"}
+_MAIN_FILE = {".bim": ".bed", ".fam": ".bed", ".pvar": ".pgen", ".psam": ".pgen", ".map": ".ped"}
 _INDEXES = (".tbi", ".csi")
 
 
@@ -46,7 +48,7 @@ def _main_file(name: PathLike) -> Path:
     path = absolute(name)
     if path.suffix in _MAIN_FILE:
         path = path.with_suffix(_MAIN_FILE[path.suffix])
-    sets = [Path(f"{path}{suffix}") for suffix in (".bed", ".pgen")]
+    sets = [Path(f"{path}{suffix}") for suffix in (".bed", ".pgen", ".ped")]
     for found in [path, *sets] if not path.is_dir() else [*sets, path]:
         if found.exists() and (found == path or not is_store(path)):
             return found

@@ -23,12 +23,21 @@ BATCH_BYTES, _LINE_ROOM = 8 << 20, 1 << 18
 _BOM = codecs.BOM_UTF8
 _BGZF_BLOCK = re.compile(rb"\x1f\x8b\x08\x04.{6}\x06\x00BC\x02\x00", re.DOTALL)
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_LINE = re.compile(rb"[^\r\n]*\r?\n?")
 _MOST_SPANS = 4096
 _BROKEN_STREAM: Any = (EOFError, gzip.BadGzipFile, isal_zlib.error)
 
 
+def decoded(path: Path, text: bytes | bytearray) -> str:
+    """Some bytes of a file as text."""
+    try:
+        return text.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as such.") from error
+
+
 def compression(path: Path) -> str | None:
-    """ "bgzf", "gzip" or None. A BGZF file must end with its end-of-file block."""
+    """One of "bgzf", "gzip" and None. A BGZF file must end with its end-of-file block."""
     with path.open("rb") as file:
         head = file.read(18)
         if not _BGZF_BLOCK.match(head):
@@ -61,12 +70,12 @@ class Span:
         except _BROKEN_STREAM as error:
             raise truncated(self.path, str(error)) from error
 
-    def texts(self) -> Iterator[bytearray]:
-        """Runs of whole lines."""
+    def texts(self, skip: int = 0) -> Iterator[bytearray]:
+        """Runs of whole lines, without the first `skip` lines of the file."""
         with self.open() as stream:
             if self.start and not stream.readline().endswith(b"\n"):
                 return
-            more = True
+            more, skip = True, 0 if self.start else skip
             while more:
                 text = bytearray(BATCH_BYTES + _LINE_ROOM)
                 size = stream.readinto(memoryview(text)[:BATCH_BYTES])
@@ -76,7 +85,11 @@ class Span:
                     with Span(self.path, self.compressed, self.stop).open() as beyond:
                         rest += beyond.readline()
                 text[size:] = rest
-                yield text.removeprefix(_BOM) if text.startswith(_BOM) else text
+                at = len(_BOM) * text.startswith(_BOM)
+                while skip and at < len(text):
+                    at, skip = _LINE.match(text, at).end(), skip - 1  # type: ignore[union-attr]
+                del text[:at]
+                yield text
 
 
 def spans(path: Path, size: int) -> list[Span]:
@@ -92,6 +105,17 @@ def spans(path: Path, size: int) -> list[Span]:
                 starts[i] = start + block.start() if block else 0
     cuts: list[Any] = [*sorted(set(starts)), None]
     return [Span(path, kind is not None, *ends) for ends in itertools.pairwise(cuts)]
+
+
+def whole_positions(path: Path, texts: pa.Array) -> pa.Array:
+    """Base-pair positions, which R and spreadsheets may write as 1e+05."""
+    try:
+        found = texts.cast(pa.float64()).cast(pa.int64())
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{path} has a position that is no whole number: {error}") from None
+    if (furthest := found.to_numpy().max(initial=0)) >= 2**40:
+        raise InputError(f"{path} has the position {furthest:,}, beyond any genome; mend it.")
+    return found
 
 
 class Fields:
@@ -132,13 +156,5 @@ class Fields:
             raise InputError(f"{self.path} is not UTF-8 text; save it as such.") from error
 
     def positions(self, field: int) -> pa.Array:
-        """A field as base-pair positions, which R and spreadsheets may write as 1e+05."""
-        try:
-            found = self.strings(field).cast(pa.float64()).cast(pa.int64())
-        except pa.ArrowInvalid as error:
-            raise InputError(
-                f"{self.path} has a position that is no whole number: {error}"
-            ) from None
-        for line in np.flatnonzero(found.to_numpy() >= 2**40)[:1]:
-            raise self.fault(line, "has a position beyond any genome")
-        return found
+        """A field as base-pair positions."""
+        return whole_positions(self.path, self.strings(field))

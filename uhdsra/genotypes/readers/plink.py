@@ -22,7 +22,7 @@ from uhdsra.genotypes.readers.base import (
     failed_filter,
     unique_names,
 )
-from uhdsra.genotypes.readers.lines import Fields, Span, spans
+from uhdsra.genotypes.readers.lines import Fields, Span, decoded, spans
 from uhdsra.genotypes.variants import variant_table
 from uhdsra.kernels.packing import from_bed, n_words, pack
 
@@ -40,17 +40,14 @@ def companion(path: Path, *suffixes: str) -> Path:
     raise InputError(f"{path} needs {path.with_suffix(suffixes[0])} beside it, and there is none.")
 
 
-def text_rows(path: Path) -> list[list[str]]:
+def _words(path: Path) -> list[list[str]]:
     """The words of each line that has any."""
-    try:
-        return [line.split() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as such.") from error
+    return [line.split() for line in decoded(path, path.read_bytes()).splitlines() if line.strip()]
 
 
 def _samples(path: Path) -> tuple[list[str], list[str]]:
     """Names and families from a fam or a psam."""
-    rows = [row for row in text_rows(path) if not row[0].startswith("##")]
+    rows = [row for row in _words(path) if not row[0].startswith("##")]
     if rows and rows[0][0] == "#IID":
         rows = [["0", *row] for row in rows[1:]]
     elif rows and rows[0][0] == "#FID":
