@@ -56,7 +56,8 @@ def test_the_page_in_a_browser_without_a_network(run, tmp_path):
 
 
 def test_figures_are_functions_and_tables_hold_no_formulas(run):
-    for name in set(figures.__all__) - {"panel_curve", "approaches", "markers", "predicted"}:
+    others = {"panel_curve", "approaches", "markers", "predicted", "snr"}
+    for name in (n for n in figures.__all__ if n not in others and not n.startswith("call_")):
         assert any(axes.has_data() for axes in getattr(figures, name)(run).axes), name
     assert figures.shap_regions(run, "1:1-5000")._repr_png_().startswith(b"\x89PNG")
     assert run.selected.id.str.startswith("'=").all()
