@@ -73,6 +73,8 @@ def test_tables_as_people_save_them(size, tmp_path, monkeypatch):
         + "\n"
         + "".join(f'"{i}"\t{row}\n' for i, row in enumerate(body.splitlines())),
         "pandas.csv": TABLE.to_csv(),
+        "footer.tsv": text + "Total\t1\t\t2\t3\t\t4\n",
+        "remark.tsv": text + "\nMade by the pipeline\n",
         "joined.tsv": TABLE[:90].to_csv(sep="\t", index=False)
         + "# more\n"
         + TABLE[90:].to_csv(sep="\t", index=False),
@@ -96,6 +98,8 @@ def test_tables_as_people_save_them(size, tmp_path, monkeypatch):
         ("T;1,234;2\nF;5;2\n", "decimal or a thousands mark"),
         ("T;1;2\nT;1;2\nF;1;2;3;4\n", "row 4: 5 cells"),
         ("T;1;2\nT;1;2\nF;1", "stops short"),
+        ("T;0,5;1.200\nF;5;2\n", "use one decimal mark"),
+        ("T;1;1 200\nF;5;2 300\n", "'1 200' is not a plain number"),
     ],
 )
 def test_bad_tables_name_the_cause(rows, cause, tmp_path):

@@ -89,6 +89,7 @@ def test_profiles(tmp_path):
         ('cpu: {partition: "a\\nrm x"}', "one line"),
         ("cpu: {env: {'a;b': c}}", "not the name"),
         ("gpu: {}", "needs a `cpu:`"),
+        ("cpu: {memory: 1e999GB}", "not a usable"),
     ):
         (tmp_path / "profile.yaml").write_text(text)
         with pytest.raises(uhdsra.InputError, match=cause):

@@ -137,6 +137,7 @@ def test_as_people_save_them(table, tmp_path):
     text = table.to_csv(sep="\t", index=False, na_rep="NA")
     saved = {
         "x.hmp.txt": text,
+        "mac.txt": text.replace("\n", "\r"),
         "spaces.txt": text.replace("\t", "  "),
         "excel.csv": "\ufeffSample export 2024;;\r\n;;\r\n"
         + text.replace("\t", ";").replace("\n", ";\r\n\r\n").replace(".0", ",0"),
@@ -160,6 +161,7 @@ def test_a_column_of_classes_is_never_a_snp(tmp_path):
     ("text", "cause"),
     [
         (",m1,m2\na,0,1\n", "Head its first column"),
+("a\r ", "Head its first column"),
         ("id,m1,m2\na,0,1\n", "could be samples or SNPs"),
         ("sample,m1,m2\na,0,-1\n", "'-1'"),
         ("snp,a,b\nm1,0,1.37\n", "'1.37'"),

@@ -17,7 +17,7 @@ import pyarrow.csv
 from uhdsra.callsets.batch import CONTIG, LABEL, Batch, Part
 from uhdsra.errors import InputError, some, truncated
 from uhdsra.genotypes.readers.lines import Span, spans
-from uhdsra.tables.numbers import is_number, numeric_share, read_numbers
+from uhdsra.tables.numbers import is_number, read_numbers
 from uhdsra.tables.reader import (
     MISSING,
     Row,
@@ -38,6 +38,16 @@ NO_VALUE = MISSING - {"-9"} | {"inf", "-inf", "+inf", "infinity", "-infinity", "
 """Unlike a phenotype, an annotation can be -9."""
 SPAN_BYTES, _BATCH_ROWS, _HEAD_ROWS = 32 << 20, 1 << 17, 500
 _SPELLINGS = [spelling for word in NO_VALUE for spelling in (word, word.upper(), word.title())]
+
+
+def _is_figure(cell: str) -> bool:
+    """A number, even if written in a way that is then refused."""
+    return is_number(re.sub(r"(?<=\d)[\s.,'](?=\d{3})|%$", "", cell))
+
+
+def _is_footer(row: Row) -> bool:
+    """A row of totals, or a remark: several words alone in the first cell."""
+    return key(row[0]) in ("total", "sum") or (filled(row) == 1 and len(row[0].split()) > 1)
 
 
 def _has_numbers(row: Row) -> bool:
@@ -72,10 +82,16 @@ class _Layout:
     texts: list[int]
 
     def from_cells(self, table: Table) -> pa.Table:
-        rows = range(len(table.rows))
+        rows = [at for at, row in enumerate(table.rows) if not _is_footer(row)]
         columns: dict[str, Any] = {
-            str(i): pa.array(table.column(i), pa.string()) for i in self.texts
+            str(i): pa.array([table.rows[at][i] for at in rows], pa.string()) for i in self.texts
         }
+        points = (cell for at in rows for i in self.numbers if "." in (cell := table.rows[at][i]))
+        if self.decimal == "," and (odd := next(filter(is_number, points), None)):
+            raise InputError(
+                f"{table.path} has {odd!r} beside numbers with a comma; use one decimal mark, and "
+                "none for thousands."
+            )
         return pa.table(
             columns | {str(i): read_numbers(table, i, rows, NO_VALUE) for i in self.numbers}
         )
@@ -104,7 +120,8 @@ class _Layout:
             return None
         maybe_blank = all(table[str(i)].null_count for i in self.numbers)
         blank = maybe_blank and re.search(rb"(?m)^[ \t,;|\"]+\r?$", text)
-        return None if blank or text.startswith(b"#") or b"\n#" in text else table
+        footer = re.search(rb"(?im)^\"?(total|sum)\b", text[-50_000:])
+        return None if blank or footer or text.startswith(b"#") or b"\n#" in text else table
 
     def tables(self, span: Span) -> Iterator[pa.Table]:
         first = self.head.row_numbers[0] if span.start == 0 else None
@@ -115,7 +132,7 @@ class _Layout:
                     for i, row in enumerate(text_rows(span.path, text, self.separator))
                 ]
                 cut = rows and text[-1] not in b"\r\n" and len(rows[-1][1]) < len(self.head.names)
-                if cut and _has_numbers(rows[-1][1]):
+                if cut and any(map(is_number, rows[-1][1])):
                     raise truncated(span.path, "its last line stops short")
                 table = self.from_cells(self.head.holding(rows, _has_numbers))
             first = None
@@ -163,7 +180,7 @@ class FeatureTable:
             columns = (self.head.column(i)[:_HEAD_ROWS] for i in range(len(self.head.names)))
             given = ([cell for cell in cells if cell.lower() not in NO_VALUE] for cells in columns)
             # Mostly numbers means a typing error, to be named and not passed over.
-            self._numeric = [not cells or numeric_share(cells) >= 0.5 for cells in given]
+            self._numeric = [2 * sum(map(_is_figure, cells)) >= len(cells) for cells in given]
         if not self.head.rows:
             raise InputError(f"{path} has no rows of numbers; give a table with a row per call.")
         self.texts = site_columns(self.head.names)

@@ -1,6 +1,7 @@
 """Labelling the calls of a VCF by a truth set and its confident regions."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 
 Keys = NDArray[np.int64]
 OUTSIDE, OTHER_REF = "outside the regions", "with another REF than the truth's"
+_POSITION = re.compile(r"\d+(\.0|(\.\d+)?[eE]\+?\d+)?", re.ASCII)
 _LABELS = pa.array(["false", "true"])
 
 
@@ -35,20 +37,18 @@ def read_regions(path: Path) -> dict[str, Keys]:
     """By `contig_key`, the (start, end) of a BED file's regions."""
     regions = defaultdict(list)
     for number, row in enumerate(read_rows(path), 1):
-        row = row if len(row) > 2 else " ".join(row).split()
-        if len(row) > 2 and row[1].isdecimal() and row[2].isdecimal():
-            start, end = int(row[1]), int(row[2])
-            if not start <= end < 2**40:
-                raise InputError(f"{path}, row {number}: {start} to {end} is no region; mend it.")
-            regions[contig_key(row[0])].append((start, end))
-        elif regions and not "".join(row).startswith(("#", "track")) and any(map(is_number, row)):
+        if not any(map(is_number, row[1:3])) or row[0].startswith("#"):
+            continue  # a title, a header, or a browser's settings
+        ends = [float(cell) for cell in row[1:3] if _POSITION.fullmatch(cell)]
+        if len(ends) < 2 or not ends[0] <= ends[1] < 2**40:
             raise InputError(
                 f"{path}, row {number}: {' '.join(row)[:40]!r} is not a contig, a start and an "
                 "end in plain digits; mend it."
             )
+        regions[contig_key(row[0])].append(ends)
     if not regions:
         raise InputError(f"{path} has no regions; give a BED file of contig, start and end.")
-    return {contig: np.array(pairs) for contig, pairs in regions.items()}
+    return {contig: np.array(pairs, np.int64) for contig, pairs in regions.items()}
 
 
 def truth_roles(path: Path, sample: str | None, called: list[str]) -> Keys:

@@ -95,5 +95,5 @@ def read_profile(path: Path) -> Profile:
     try:
         # Every value is read as text: YAML would take 12:00:00 for a number in base 60.
         return _build(Profile, yaml.load(path.read_text("utf-8-sig"), yaml.BaseLoader))
-    except (ValueError, yaml.YAMLError) as error:
+    except (ValueError, OverflowError, yaml.YAMLError) as error:
         raise InputError(f"{path} is not a usable cluster profile: {error}.") from error

@@ -37,7 +37,7 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 def split_row(line: str, separator: str) -> Row:
     """The trimmed cells of one line."""
-    return next(_split([" ".join(line.splitlines())], separator))
+    return next(_split([" ".join(line.splitlines())], separator)) or [""]
 
 
 def filled(row: Row) -> int:

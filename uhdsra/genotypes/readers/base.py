@@ -112,6 +112,8 @@ class Source:
                 f"{self.files[0]} has {len(self.samples):,} samples, and the limit is "
                 f"{MAX_SAMPLES:,}; split it."
             )
+        if "" in self.samples:
+            raise InputError(f"{self.files[0]} has a sample without a name; name or remove it.")
         repeated = [name for name, count in Counter(self.samples).items() if count > 1]
         if repeated:
             raise InputError(f"{self.files[0]} repeats the samples {some(repeated)}; rename them.")

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from isal import igzip, isal_zlib
 from numpy.typing import NDArray
 
@@ -89,6 +90,8 @@ class Span:
                 while skip and at < len(text):
                     at, skip = _LINE.match(text, at).end(), skip - 1  # type: ignore[union-attr]
                 del text[:at]
+                if b"\n" not in text:  # an old Mac's lines end in a carriage return alone
+                    text = text.replace(b"\r", b"\n")
                 yield text
 
 
@@ -109,7 +112,10 @@ def spans(path: Path, size: int) -> list[Span]:
 
 def whole_positions(path: Path, texts: pa.Array) -> pa.Array:
     """Base-pair positions, which R and spreadsheets may write as 1e+05."""
+    dotted = texts.filter(pc.ends_with(texts, ".000"))
     try:
+        if len(dotted):
+            raise pa.ArrowInvalid(f"{dotted[0]} could have a thousands mark.")
         found = texts.cast(pa.float64()).cast(pa.int64())
     except pa.ArrowInvalid as error:
         raise InputError(f"{path} has a position that is no whole number: {error}") from None

@@ -1,6 +1,7 @@
 """Tables of genotypes with a header: HapMap, and counts of 0, 1 and 2 either way round."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -38,9 +39,18 @@ _ABOUT_SAMPLES = {
     "family",
     "group",
 }
-_ABOUT_SITES = _OF_SITES | {"alleles", "strand", "center", "cm", "(c)m", "counted", "qccode"}
+_ABOUT_SITES = _OF_SITES | {
+    "alleles",
+    "strand",
+    "center",
+    "cm",
+    "(c)m",
+    "counted",
+    "qccode",
+    "qc code",
+}
 _ABOUT_SITES |= {f"assembly{end}" for end in ("", "#", ".")}
-_ABOUT_SITES |= {f"{part}lsid" for part in ("prot", "assay", "panel")} | {"panel"}
+_ABOUT_SITES |= {part + end for part in ("prot", "assay", "panel") for end in ("", "lsid", " lsid")}
 _NO_CALL = MISSING | {"n", "-", "--", "5", "9"}
 
 
@@ -118,7 +128,9 @@ def _first_lines(span: Span) -> list[str]:
     lines: list[str] = []
     with span.open() as stream:
         for line in itertools.islice(stream, _TITLE_LINES):
-            lines.append(decoded(span.path, line))
+            lines += re.split(r"\r(?!\n)", decoded(span.path, line), maxsplit=_TITLE_LINES)[
+                :_TITLE_LINES
+            ]
             if sum(len(each) > 10_000 and each[:999].strip("\t;, ") != "" for each in lines) == 3:
                 break
     return lines
