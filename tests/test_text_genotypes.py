@@ -161,7 +161,7 @@ def test_a_column_of_classes_is_never_a_snp(tmp_path):
     ("text", "cause"),
     [
         (",m1,m2\na,0,1\n", "Head its first column"),
-("a\r ", "Head its first column"),
+        ("a\r ", "Head its first column"),
         ("id,m1,m2\na,0,1\n", "could be samples or SNPs"),
         ("sample,m1,m2\na,0,-1\n", "'-1'"),
         ("snp,a,b\nm1,0,1.37\n", "'1.37'"),

@@ -1,6 +1,6 @@
 """The errors that users can act on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class UhdsraError(Exception):
@@ -20,6 +20,11 @@ def some(names: Iterable[object], most: int = 5) -> str:
     shown = [repr(str(name)) for name in names]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    """Counts by kind, for a message."""
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "none"
 
 
 def truncated(path: object, sign: str) -> InputError:

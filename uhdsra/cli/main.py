@@ -22,7 +22,8 @@ _genotypes = click.argument("genotypes", nargs=-1, required=True, type=_PATH)
 def main() -> None:
     """Find the SNPs that matter among millions, and learn from them.
 
-    GENOTYPES is a store, or VCF, BCF, PLINK or VCF Zarr: one input, or one per chromosome.
+    GENOTYPES is a store, or VCF, BCF, PLINK, HapMap, a 0/1/2 table or VCF Zarr: one input, or one
+    per chromosome.
     """
     # Collecting the libraries' objects, as they load and again at exit, costs a short job a third.
     gc.set_threshold(100_000)
@@ -87,7 +88,7 @@ def calls(inputs: tuple[str, ...], **values: Any) -> None:
 @main.command()
 @_genotypes
 def convert(genotypes: tuple[str, ...], **values: Any) -> None:
-    """Convert VCF, BCF or PLINK to a Zarr store."""
+    """Convert VCF, PLINK or other genotypes to a Zarr store."""
     with reporting():
         found = uhdsra.info(uhdsra.convert(genotypes, **values))
     click.echo(printing.describe_store(found))

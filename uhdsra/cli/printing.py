@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from uhdsra.errors import counted
+
 
 def describe_store(found: dict[str, Any]) -> str:
     """From `info` of a store."""
-    skipped = ", ".join(f"{count:,} {reason}" for reason, count in found["skipped"].items())
     contigs = ", ".join(found["contigs"][:30]) + ", ..." * (len(found["contigs"]) > 30)
     return "\n".join(
         [
@@ -15,7 +16,7 @@ def describe_store(found: dict[str, Any]) -> str:
             f"{found['bytes'] / 1e6:,.1f} MB",
             f"Contigs ({len(found['contigs']):,}): {contigs}",
             f"Converted from: {', '.join(found['inputs'])}",
-            f"Records skipped: {skipped or 'none'}",
+            f"Records skipped: {counted(found['skipped'])}",
             f"Format version {found['format_version']}, fingerprint {found['fingerprint']}",
         ]
     )
@@ -42,5 +43,5 @@ def describe_predictions(tables: Iterable[Any], path: Any) -> str:
             if name in table.column_names:
                 found = table[column].value_counts().to_pylist()
                 counts.update({each["values"]: each["counts"] for each in found})
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common())
-    return f"Wrote {total:,} predictions to {path}" + (f": {kinds}." if kinds else ".")
+    kinds = f": {counted(dict(counts.most_common()))}" * bool(counts)
+    return f"Wrote {total:,} predictions to {path}{kinds}."

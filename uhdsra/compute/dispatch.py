@@ -220,10 +220,14 @@ def side_by_side(
     """Call `function` on threads of the driver, so that each call may run tasks of its own."""
     if at_once <= 1 or len(items) <= 1:
         return [function(item) for item in items]
+    from threadpoolctl import threadpool_limits
+
     pool = ThreadPoolExecutor(at_once)
     try:
-        calls = [pool.submit(contextvars.copy_context().run, function, item) for item in items]
-        return [call.result() for call in calls]
+        # Left alone, every call's linear algebra would start a thread on every core.
+        with threadpool_limits(max(1, granted_cores() // at_once), "blas"):
+            calls = [pool.submit(contextvars.copy_context().run, function, item) for item in items]
+            return [call.result() for call in calls]
     finally:
         # After an error or Ctrl-C, closing the cluster ends the calls that still wait on it.
         pool.shutdown(wait=False, cancel_futures=True)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from uhdsra.compute.checkpoint import Record
 from uhdsra.evaluation.calibration import fit_temperature
 from uhdsra.evaluation.class_metrics import class_metrics, macro_f1
-from uhdsra.evaluation.loop import NONE, Candidate, Fold, Loop
+from uhdsra.evaluation.loop import NONE, Candidate, Fold, Loop, standard_error
 
 CLEARLY_WORSE = 0.01
 """A selection is kept unless all SNPs beat it by more F1 than this."""
@@ -119,7 +119,7 @@ def against_chance(outcomes: Sequence[Outcome]) -> list[Record]:
         ]
         ours, theirs = (max(side, key=lambda each: each.cv["f1"]) for side in (own, rivals))
         leads = np.subtract(ours.fold_f1, theirs.fold_f1)
-        error = leads.std(ddof=1) / len(leads) ** 0.5 if len(leads) > 1 else 0.0
+        error = np.nan_to_num(standard_error(leads))
         verdicts.append(
             {
                 "method": ours.candidate.choice.method,

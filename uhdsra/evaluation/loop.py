@@ -190,5 +190,10 @@ class Loop:
         return self.each(stage, lambda fold: fold.scored(candidate), folds)
 
 
+def standard_error(values: Any) -> float:
+    """Of the mean over folds; NaN for a single one."""
+    return float(np.std(values, ddof=1) / len(values) ** 0.5) if len(values) > 1 else np.nan
+
+
 def _ensure_selected(choice: Choice, fold: Fold) -> None:
     fold.selection(choice)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uhdsra.compute.checkpoint import Record
-from uhdsra.evaluation.loop import Candidate, Fold
+from uhdsra.evaluation.loop import Candidate, Fold, standard_error
 
 _CLEAR_LEAD = 0.01
 
@@ -30,11 +30,6 @@ def trait_metrics(
         "slope": float(r and r * observed.std() / predicted.std()),
     }
     return metrics if truth is None else metrics | {"r_true": _correlation(truth, predicted)}
-
-
-def standard_error(values: Any) -> float:
-    """Of the mean over folds; NaN for a single one."""
-    return float(np.std(values, ddof=1) / len(values) ** 0.5) if len(values) > 1 else np.nan
 
 
 @dataclass

@@ -50,12 +50,13 @@ def _read_part(index: VariantIndex, n_samples: int, keep_filtered: bool, part: P
             continue
         rows, columns, relations = index.match(snps.variants)
         alleles, packed = allele_bytes(snps.variants)[rows], snps.packed[rows]
-        called, alt, het = (part[0] for part in count_all(packed, n_samples))
+        counts = count_all(packed, n_samples)
+        called = counts.called[0]
         has_ref = alleles[:, 0] != ord(".")
         calls = {
             "all": int(called[has_ref].sum()),
-            "reference": int((called - (alt + het) // 2)[has_ref].sum()),
-            "sites without ALT": int((alt == 0).sum()),
+            "reference": int(counts.by_dosage()[0][0, has_ref].sum()),
+            "sites without ALT": int((counts.alt == 0).sum()),
         }
         swap_alleles(packed, np.isin(relations, (SWAPPED, FLIPPED_SWAPPED)), n_samples)
         letters = dict(enumerate(np.bincount(alleles.ravel()).tolist()))

@@ -16,7 +16,7 @@ import pyarrow as pa
 from uhdsra.compute.checkpoint import Record
 from uhdsra.compute.dispatch import run_resumable, run_task
 from uhdsra.compute.workspace import workspace
-from uhdsra.errors import InputError
+from uhdsra.errors import InputError, counted
 from uhdsra.files import digest, file_stamps, remove, written_whole
 from uhdsra.genotypes.readers.base import Part, Source
 from uhdsra.genotypes.store import FORMAT_VERSION, HEADER, Chunks, Store
@@ -31,11 +31,6 @@ Slice = tuple[Path, int, int]
 def source_identity(source: Source, keep_filtered: bool) -> str:
     """Changes whenever converting again could give another store."""
     return digest([file_stamps(source.files), keep_filtered, FORMAT_VERSION])
-
-
-def describe_skipped(skipped: dict[str, int]) -> str:
-    """Counts by reason, for a message."""
-    return ", ".join(f"{count:,} {reason}" for reason, count in skipped.items()) or "none"
 
 
 def convert_source(source: Source, path: Path, *, keep_filtered: bool, overwrite: bool) -> Store:
@@ -56,7 +51,7 @@ def convert_source(source: Source, path: Path, *, keep_filtered: bool, overwrite
             if not pieces:
                 raise InputError(
                     f"{source.files[0]} has no biallelic SNPs with genotypes (records skipped: "
-                    f"{describe_skipped(skipped)})."
+                    f"{counted(skipped)})."
                 )
         except InputError:
             remove(saved.folder)  # nothing here could be continued
@@ -97,7 +92,7 @@ def convert_source(source: Source, path: Path, *, keep_filtered: bool, overwrite
         "Converted %s samples x %s SNPs. Records skipped: %s.",
         f"{n_samples:,}",
         f"{n_variants:,}",
-        describe_skipped(skipped),
+        counted(skipped),
     )
     return Store(path)
 

@@ -26,11 +26,9 @@ _INBRED_SHARE = 0.002
 def _sample_major(X: Genotypes) -> Packed:
     """The most variable of evenly spaced SNPs."""
     packed = X[:, :: max(1, X.shape[1] // (2 * _SNPS))].packed()
-    called, alt, het = (part[0] for part in count_all(packed, len(X)))
-    two = (alt - het) // 2
-    differ = 1 - sum(
-        (carriers / np.maximum(called, 1)) ** 2 for carriers in (called - het - two, het, two)
-    )
+    counts = count_all(packed, len(X))
+    called = counts.called[0]
+    differ = 1 - sum((carriers[0] / np.maximum(called, 1)) ** 2 for carriers in counts.by_dosage())
     chosen = np.argsort(-differ * called)[:_SNPS]
     chosen = chosen[called[chosen] > 0]
     calls = np.full((len(X), -(-len(chosen) // 256) * 256), -1, np.int8)

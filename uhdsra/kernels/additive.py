@@ -1,4 +1,4 @@
-"""Products of packed genotypes with a few vectors."""
+"""Products of packed genotypes with a few vectors, four variants at a time."""
 
 from typing import Any
 
@@ -9,6 +9,10 @@ from uhdsra.kernels.jit import float_kernel
 from uhdsra.kernels.packing import MISSING, Packed, unpack_row
 
 Floats = NDArray[np.floating[Any]]
+f32 = np.float32
+
+_TILE, _RUN = 768, 128
+"""Samples that stay in the first-level cache, and variants that are summed in float32."""
 
 
 @float_kernel
@@ -17,20 +21,43 @@ def sum_over_variants(packed: Packed, slopes: Floats, offsets: Floats) -> NDArra
 
     The result includes the padding samples.
     """
-    rows = packed.view(np.uint8)
-    quads = np.empty(rows.shape[1], np.uint32)
-    calls = quads.view(np.uint8)
-    out = np.zeros((len(slopes), len(calls)))
-    dosage, called = np.empty(len(calls), np.float32), np.empty(len(calls), np.float32)
-    for j in range(len(rows)):
-        unpack_row(rows[j], quads)
-        for i in range(len(calls)):
-            called[i] = calls[i] != MISSING
-            dosage[i] = np.float32(calls[i]) * called[i]
-        for k in range(len(slopes)):
-            total, slope, offset = out[k], np.float32(slopes[k, j]), np.float32(offsets[k, j])
-            for i in range(len(calls)):
-                total[i] += slope * dosage[i] + offset * called[i]
+    rows, out = packed.view(np.uint8), np.zeros((len(slopes), 32 * packed.shape[1]))
+    last = len(rows) - 1
+    for start in range(0, rows.shape[1], _TILE // 4):
+        quads = np.empty(min(_TILE // 4, rows.shape[1] - start), np.uint32)
+        calls = quads.view(np.uint8)
+        d, c = np.empty((4, len(calls)), f32), np.empty((4, len(calls)), f32)
+        sums = np.zeros((len(slopes), len(calls)), f32)
+        for j in range(0, len(rows), 4):
+            for v in range(4):
+                unpack_row(rows[min(j + v, last), start : start + len(quads)], quads)
+                dosage, called, real = d[v], c[v], f32(j + v <= last)
+                for i in range(len(calls)):
+                    called[i] = real if calls[i] != MISSING else f32(0)
+                    dosage[i] = f32(calls[i]) * called[i]
+            j1, j2, j3 = min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            for k in range(len(slopes)):
+                s0, s1, s2, s3 = (
+                    f32(slopes[k, j]),
+                    f32(slopes[k, j1]),
+                    f32(slopes[k, j2]),
+                    f32(slopes[k, j3]),
+                )
+                o0, o1, o2, o3 = (
+                    f32(offsets[k, j]),
+                    f32(offsets[k, j1]),
+                    f32(offsets[k, j2]),
+                    f32(offsets[k, j3]),
+                )
+                for i in range(len(calls)):
+                    sums[k, i] += s0 * d[0, i] + s1 * d[1, i] + s2 * d[2, i] + s3 * d[3, i]
+                    sums[k, i] += o0 * c[0, i] + o1 * c[1, i] + o2 * c[2, i] + o3 * c[3, i]
+            if j % _RUN == _RUN - 4 or j + 4 > last:
+                for k in range(len(slopes)):
+                    total = out[k, 4 * start : 4 * start + len(calls)]
+                    for i in range(len(calls)):
+                        total[i] += sums[k, i]
+                sums[:] = 0
     return out
 
 
@@ -61,15 +88,21 @@ def sum_over_samples(
 ) -> NDArray[np.float32]:
     """`out[k, j]` sums `weights[k, i] * (dosage - means[j])` over variant j's called samples."""
     rows = packed.view(np.uint8)
-    quads, values = np.empty(rows.shape[1], np.uint32), np.empty(weights.shape[1], np.float32)
-    out = np.empty((len(weights), len(rows)), np.float32)
-    for j in range(len(rows)):
-        centred_row(rows[j], means[j], quads, values)
+    quads, values = np.empty(rows.shape[1], np.uint32), np.zeros((4, weights.shape[1]), f32)
+    out = np.empty((len(weights), len(rows)), f32)
+    for j in range(0, len(rows), 4):
+        count = min(4, len(rows) - j)
+        for v in range(count):
+            centred_row(rows[j + v], means[j + v], quads, values[v])
         for k in range(len(weights)):
-            weight, total = weights[k], np.float32(0)
-            for i in range(len(values)):
-                total += weight[i] * values[i]
-            out[k, j] = total
+            a, b, c, d = f32(0), f32(0), f32(0), f32(0)
+            for i in range(weights.shape[1]):
+                a += weights[k, i] * values[0, i]
+                b += weights[k, i] * values[1, i]
+                c += weights[k, i] * values[2, i]
+                d += weights[k, i] * values[3, i]
+            for v in range(count):
+                out[k, j + v] = (a, b, c, d)[v]
     return out
 
 

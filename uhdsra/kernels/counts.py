@@ -21,6 +21,11 @@ class Counts(NamedTuple):
         """The counts of all classes together, as one class."""
         return Counts(*(part.sum(axis=0, keepdims=True, dtype=np.int32) for part in self))
 
+    def by_dosage(self) -> tuple[NDArray[np.int32], ...]:
+        """The calls of dosage 0, 1 and 2."""
+        two = (self.alt - self.het) // 2
+        return self.called - self.het - two, self.het, two
+
     def frequency(self) -> NDArray[np.float64]:
         """ALT frequency, kept off 0 and 1 by half an allele."""
         return (self.alt + 0.5) / (2.0 * self.called + 1)

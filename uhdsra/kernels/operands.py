@@ -106,9 +106,20 @@ def gram(
             words = operand[: (len(variants) + 2) // 4]
             lay_by_variant(packed, variants, fill, words)
             _add_lower_gram(words, float(weight) / UNIT**2, total)
-    total = np.tril(total) + np.tril(total, -1).T
-    order = lane_of_sample(n_samples)
-    return total[order][:, order]
+    return _in_sample_order(total, lane_of_sample(n_samples))
+
+
+@kernel
+def _in_sample_order(lower: NDArray[np.float64], lanes: NDArray[np.int64]) -> NDArray[np.float64]:
+    for top in range(0, len(lower), 16):
+        for j in range(top, len(lower)):
+            for i in range(top, min(top + 16, j)):
+                lower[i, j] = lower[j, i]
+    out = np.empty((len(lanes), len(lanes)))
+    for i in range(len(lanes)):
+        for j in range(len(lanes)):
+            out[i, j] = lower[lanes[i], lanes[j]]
+    return out
 
 
 @kernel

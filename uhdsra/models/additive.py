@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uhdsra.compute.checkpoint import Record
 from uhdsra.compute.dispatch import total
 from uhdsra.genotypes.summaries import class_counts
 from uhdsra.genotypes.view import Genotypes
 from uhdsra.kernels.additive import sum_over_variants
 from uhdsra.kernels.counts import Counts, count_all
-from uhdsra.models.per_variant import Arrays, PerVariant, map_with
+from uhdsra.models.per_variant import Arrays, Derived, PerVariant, map_with
 
 CountRule = Callable[[Counts], Arrays]
 
@@ -62,14 +63,18 @@ def additive_scores(X: Genotypes, weights: PerVariant) -> NDArray[np.float64]:
     return total(map_with(block_scores, X, [weights], "score"))
 
 
+def weights_record(weights: Derived) -> Record:
+    """`slopes` and `offsets`, each classes x SNPs."""
+    return dict(zip(("slopes", "offsets"), weights.stored().values, strict=True))
+
+
 def _block_attributions(block: Genotypes, weights: Arrays) -> NDArray[np.float32]:
     counts = count_all(block.packed(), len(block))
-    called, alt, het = (part[0] for part in counts)
-    mean, two = counts.mean()[0], (alt - het) // 2
+    mean = counts.mean()[0]
     above, below = weights[0].max(axis=0), weights[0].min(axis=0)
     summed = sum(
-        carriers * np.maximum(above * (dosage - mean), below * (dosage - mean))
-        for dosage, carriers in enumerate((called - het - two, het, two))
+        carriers[0] * np.maximum(above * (dosage - mean), below * (dosage - mean))
+        for dosage, carriers in enumerate(counts.by_dosage())
     )
     return np.asarray(summed / len(block), np.float32)
 

@@ -12,7 +12,7 @@ from uhdsra.compute.checkpoint import NO_CHECKPOINT, Checkpoint, Record
 from uhdsra.errors import InputError
 from uhdsra.genotypes.targets import class_numbers
 from uhdsra.genotypes.view import Genotypes, as_genotypes
-from uhdsra.models.additive import additive_attributions, additive_scores
+from uhdsra.models.additive import additive_attributions, additive_scores, weights_record
 from uhdsra.models.per_variant import Derived
 
 
@@ -92,7 +92,7 @@ class AdditiveClassifier(Classifier):
 
     def export(self) -> Record:
         """`slopes` and `offsets`, each classes x SNPs."""
-        return dict(zip(("slopes", "offsets"), self.weights_.stored().values, strict=True))
+        return weights_record(self.weights_)
 
     @property
     def coef_(self) -> NDArray[np.float32]:

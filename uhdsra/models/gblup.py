@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from uhdsra.compute.checkpoint import Checkpoint, Record
 from uhdsra.genotypes.view import Genotypes
 from uhdsra.models import ridge
-from uhdsra.models.additive import additive_scores
+from uhdsra.models.additive import additive_scores, weights_record
 from uhdsra.models.per_variant import Derived
 from uhdsra.models.regressor import Regressor, inner_folds
 
@@ -94,4 +94,4 @@ class GBLUP(Regressor):
 
     def export(self) -> Record:
         """The marker effects."""
-        return dict(zip(("slopes", "offsets"), self.weights_.stored().values, strict=True))
+        return weights_record(self.weights_)

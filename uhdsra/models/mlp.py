@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from sklearn.model_selection import KFold
 
 from uhdsra.compute.checkpoint import Checkpoint, Record
@@ -28,16 +29,12 @@ def _components(X: Genotypes) -> tuple[NDArray[np.float32], NDArray[Any], float]
     """Principal components, which weight decay treats as it does the SNPs; sizes; seconds."""
     start, (values, _) = time.perf_counter(), centred_dosages(X)
     wide = len(values) > len(X)
-    sizes, vectors = np.linalg.eigh(
-        (values.T @ values if wide else values @ values.T).astype(float)
-    )
-    kept = np.flatnonzero(sizes > 1e-6 * sizes[-1])[-_MOST_COMPONENTS:]
-    scores = (
-        vectors[:, kept] * np.sqrt(sizes[kept])
-        if wide
-        else values.T @ vectors[:, kept].astype(np.float32)
-    )
-    return scores.astype(np.float32), sizes[kept], time.perf_counter() - start
+    # NumPy would work in float64, which takes twice as long.
+    products = values.T @ values if wide else values @ values.T
+    sizes, vectors = eigh(products.T, overwrite_a=True, driver="evd")
+    kept = np.flatnonzero(sizes > 1e-5 * sizes[-1])[-_MOST_COMPONENTS:]
+    scores = vectors[:, kept] * np.sqrt(sizes[kept]) if wide else values.T @ vectors[:, kept]
+    return scores, sizes[kept], time.perf_counter() - start
 
 
 def _train(

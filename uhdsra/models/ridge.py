@@ -20,7 +20,7 @@ from uhdsra.kernels.cg import conjugate_gradients
 from uhdsra.kernels.counts import count_all, count_by_class
 from uhdsra.kernels.operands import gram
 from uhdsra.kernels.packing import Packed
-from uhdsra.models.per_variant import Arrays
+from uhdsra.models.per_variant import Arrays, Stored, map_with
 
 Matrix = NDArray[np.float64]
 
@@ -127,8 +127,8 @@ def _few_samples(products: Matrix, weights: Matrix, targets: Matrix) -> Spectrum
     return Spectrum(vectors, np.maximum(values, 0), weights, targets)
 
 
-def _weights_of(packed: Packed, coding: Coding, dual: Matrix, bias: Matrix) -> Arrays:
-    means, scales = coding(packed)
+def _weights_of(packed: Packed, coded: Arrays, dual: Matrix, bias: Matrix) -> Arrays:
+    means, scales = coded
     slopes = sum_over_samples(packed, means, np.ascontiguousarray(dual.T, np.float32))
     slopes *= scales
     return slopes, (bias[:, None] - slopes * means).astype(np.float32)
@@ -136,34 +136,33 @@ def _weights_of(packed: Packed, coding: Coding, dual: Matrix, bias: Matrix) -> A
 
 def primal_weights(coding: Coding, dual: Matrix, bias: Matrix, block: Genotypes) -> Arrays:
     """A block's slopes and offsets, from the samples x targets coefficients and a bias per SNP."""
-    return _weights_of(block.packed(), coding, dual, bias)
-
-
-def _block_product(coding: Coding, dual: Matrix, block: Genotypes) -> Matrix:
     packed = block.packed()
-    return sum_over_variants(packed, *_weights_of(packed, coding, dual, np.zeros(1)))[
-        :, : len(block)
-    ]
+    return _weights_of(packed, coding(packed), dual, bias)
 
 
-def gram_product(X: Genotypes, coding: Coding, vectors: Matrix) -> Matrix:
-    """Each row of `vectors` times the centred X X', which is never formed."""
-    return total(X.map_blocks(partial(_block_product, coding, vectors.T), "gram"))
-
-
-def _total_variance(coding: Coding, block: Genotypes) -> float:
+def _block_product(dual: Matrix, block: Genotypes, coded: Arrays) -> Matrix:
     packed = block.packed()
-    return float(count_all(packed, len(block)).variance()[0] @ coding(packed)[1])
+    weights = _weights_of(packed, coded, dual, np.zeros(1))
+    return sum_over_variants(packed, *weights)[:, : len(block)]
+
+
+def _coded(coding: Coding, block: Genotypes) -> Arrays:
+    """Each variant's mean and squared scale, and its variance."""
+    packed = block.packed()
+    return *coding(packed), count_all(packed, len(block)).variance()[0]
 
 
 def _many_of_both(
     X: Genotypes, coding: Coding, weights: Matrix, targets: Matrix, ridge: float | None
 ) -> Dual:
-    scale, root = sum(X.map_blocks(partial(_total_variance, coding), "gram")), np.sqrt(weights)
+    """X X' is never formed."""
+    *coded, variances = np.hstack(list(X.map_blocks(partial(_coded, coding), "gram")))
+    scale, root = float(variances @ coded[1]), np.sqrt(weights)
     penalty = scale if ridge is None else ridge
 
     def product(vectors: Matrix) -> Matrix:
-        return root * gram_product(X, coding, root * vectors) + penalty * vectors
+        parts = map_with(partial(_block_product, (root * vectors).T), X, [Stored(coded)], "gram")
+        return root * total(parts) + penalty * vectors
 
     solved = conjugate_gradients(product, root * targets.T, penalty + scale * weights, 1e-6, 1000)
     return Dual((root * solved.x).T, penalty, None)

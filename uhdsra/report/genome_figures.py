@@ -39,12 +39,11 @@ def label_genome(axes: Any, data: dict[str, Any]) -> None:
         ):
             ticks.append(((start + end) / 2, short(name, 12)))
     axes.set_xlim(-0.005, 1.005)
-    axes.set_xticks(*zip(*ticks, strict=True)) if data["genome_by_position"] else axes.set_xticks(
-        []
-    )
-    axes.set_xlabel(
-        "contig" if data["genome_by_position"] else "SNPs in file order (they have no positions)"
-    )
+    if data["genome_by_position"]:
+        axes.set_xticks(*zip(*ticks, strict=True))
+        axes.set_xlabel("contig")
+    else:
+        axes.set(xticks=[], xlabel="SNPs in file order (they have no positions)")
 
 
 @styled

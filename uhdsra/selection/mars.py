@@ -50,6 +50,6 @@ class MARSSelector(DenseSelector):
         scores, kept = np.zeros(X.shape[1]), np.zeros(X.shape[1], bool)
         scores[entered] = np.arange(len(entered), 0, -1)
         kept[[variant for term in self.terms_ for variant, _ in term] or entered[:1] or [0]] = True
-        return scores, best(
-            scores * kept, self.size
-        ) if self.size and self.size < kept.sum() else kept
+        if self.size and self.size < kept.sum():
+            kept = best(scores * kept, self.size)
+        return scores, kept

@@ -2,7 +2,7 @@
 
 import itertools
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,22 @@ POOL = 6000
 _BACKGROUND_SNPS, _LD_SAMPLES, _TILES = 20_000, 3000, 200_000
 
 
-def _background(classes: NDArray[Any], X: Genotypes) -> tuple[Any, Any]:
+class Background(NamedTuple):
+    """What SNPs across the genome say of the classes."""
+
+    prior: Prior
+    pairs: NDArray[np.int64]
+    """2 x the pairs of classes to tell apart."""
+
+
+def _background(classes: NDArray[Any], X: Genotypes) -> Background:
     counts = class_counts(classes, X[:, :: max(1, X.shape[1] // _BACKGROUND_SNPS)])
     prior = Prior.learn(counts)
-    return prior, panel_search.hardest_pairs(prior.expected_angles(counts))
+    return Background(prior, panel_search.hardest_pairs(prior.expected_angles(counts)))
 
 
-def background(X: Genotypes, classes: NDArray[Any]) -> tuple[Any, Any]:
-    """The prior of the frequencies, and the class pairs, from SNPs across the genome."""
+def background(X: Genotypes, classes: NDArray[Any]) -> Background:
+    """Learn it, in a task."""
     return run_task(partial(_background, classes, X), "panel screen")
 
 
@@ -37,29 +45,29 @@ def _top(values: NDArray[Any], columns: NDArray[Any], count: int) -> tuple[Any, 
 
 
 def _screen_block(
-    classes: NDArray[Any], known: Any, tile: int, count: int, block: Genotypes
+    classes: NDArray[Any], known: Background, tile: int, count: int, block: Genotypes
 ) -> tuple[Any, Any]:
     seen = angles(class_counts(classes, block)).astype(np.float32)
     seen = np.pad(seen, ((0, 0), (0, -block.shape[1] % tile))).reshape(len(seen), -1, tile)
     tops = []
     for merits in itertools.chain(
-        [seen.std(axis=0)], (np.abs(seen[a] - seen[b]) for a, b in known[1].T)
+        [seen.std(axis=0)], (np.abs(seen[a] - seen[b]) for a, b in known.pairs.T)
     ):
         places = merits.argmax(axis=1) + tile * np.arange(len(merits))
         tops.append(_top(merits.max(axis=1)[None], places[None], count))
     return np.vstack([merits for merits, _ in tops]), np.vstack([places for _, places in tops])
 
 
-def screen_pairs(X: Genotypes, classes: NDArray[Any], known: Any, pool: int) -> NDArray[Any]:
+def screen_pairs(X: Genotypes, classes: NDArray[Any], known: Background, pool: int) -> NDArray[Any]:
     """The best columns for each class pair, and overall.
 
     In dense data only the best of each run of neighbours counts, lest one LD block fill the pool.
     """
-    count = -(-pool // (known[1].shape[1] + 1))
+    count = -(-pool // (known.pairs.shape[1] + 1))
     screen = partial(_screen_block, classes, known, max(1, X.shape[1] // _TILES), count)
     merits, columns = (
-        np.empty((known[1].shape[1] + 1, 0)),
-        np.empty((known[1].shape[1] + 1, 0), int),
+        np.empty((known.pairs.shape[1] + 1, 0)),
+        np.empty((known.pairs.shape[1] + 1, 0), int),
     )
     for part, (more, places) in zip(
         X.block_slices(), X.map_blocks(screen, "panel screen"), strict=True
@@ -71,7 +79,12 @@ def screen_pairs(X: Genotypes, classes: NDArray[Any], known: Any, pool: int) -> 
 
 
 def search_pool(
-    pool: Genotypes, classes: NDArray[Any], known: Any, size: int, forced: list[int], spacing: int
+    pool: Genotypes,
+    classes: NDArray[Any],
+    known: Background,
+    size: int,
+    forced: list[int],
+    spacing: int,
 ) -> list[int]:
     """Places in `pool`, in the order chosen."""
     step = -(-len(pool) // _LD_SAMPLES)
@@ -87,5 +100,5 @@ def search_pool(
     def too_near(pick: int) -> NDArray[np.bool_]:
         return (np.abs(keys - keys[pick]) < spacing) & (placed * placed[pick] > 0)
 
-    expected = known[0].expected_angles(class_counts(classes, pool))
-    return panel_search.search(expected, known[1], np.hstack(parts), size, forced, too_near)
+    expected = known.prior.expected_angles(class_counts(classes, pool))
+    return panel_search.search(expected, known.pairs, np.hstack(parts), size, forced, too_near)

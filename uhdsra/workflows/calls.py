@@ -10,13 +10,12 @@ import pyarrow as pa
 from uhdsra.callsets.gathering import LabelledCalls
 from uhdsra.compute.checkpoint import Record
 from uhdsra.compute.dispatch import side_by_side
-from uhdsra.errors import InputError
+from uhdsra.errors import InputError, counted
 from uhdsra.evaluation import tallies
 from uhdsra.evaluation.call_job import UNBALANCED, CallJob, tallied
 from uhdsra.evaluation.call_scores import CallOutcome, rules, scores_of
 from uhdsra.evaluation.loop import NONE, Candidate, Choice, Fold, Loop
 from uhdsra.files import PathLike, file_stamps
-from uhdsra.genotypes.conversion import describe_skipped
 from uhdsra.genotypes.readers.inputs import Inputs
 from uhdsra.options import CALL_MODELS, CallsOptions, chosen_models
 from uhdsra.report import call_data
@@ -117,7 +116,7 @@ def calls(inputs: Inputs, output: PathLike, **options: Any) -> Run:
         except InputError:
             saved.clear()  # nothing here could be continued
             raise
-        log.info("Calls skipped: %s.", describe_skipped(found.skipped))
+        log.info("Calls skipped: %s.", counted(found.skipped))
 
         loop = Loop(job, design.splits, saved, run.watch)
         *scoring, final = loop.folds

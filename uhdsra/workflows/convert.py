@@ -14,7 +14,7 @@ from uhdsra.options import ConvertOptions
 
 
 def convert(inputs: Inputs, output: PathLike, **options: Any) -> Store:
-    """Convert VCF, BCF, PLINK or VCF Zarr to a store.
+    """Convert VCF, BCF, PLINK, HapMap, a 0/1/2 table or VCF Zarr to a store.
 
     Several inputs are parts of one genome, with the same samples. For `options`, see
     `uhdsra convert --help`.
