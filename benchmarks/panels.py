@@ -1,7 +1,6 @@
 """Panels beside other ways to pick SNPs: the same frequency classifier, the same repeated folds."""
 
 import itertools
-import os
 import time
 import warnings
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import REAL_SETS, SHARED, breeds, show, stored, work_folder
+from peers import lasso
 from sklearn.metrics import f1_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 
@@ -60,42 +60,13 @@ def pairwise(X: uhdsra.Genotypes, y: np.ndarray) -> np.ndarray:
     return pd.unique(np.array(lists).T.ravel())
 
 
-def lasso(X: uhdsra.Genotypes, y: np.ndarray) -> dict[int, np.ndarray]:
-    """adelie's multinomial group lasso: the first point of its path with k SNPs, cut to k."""
-    cores = os.sched_getaffinity(0)
-    import adelie
-
-    os.sched_setaffinity(0, cores)  # its OpenMP binds this thread to one core as it loads
-
-    values, n_classes = np.asfortranarray(filled(X), float), y.max() + 1
-    glm = adelie.glm.multinomial(np.eye(n_classes)[y])
-    path = adelie.grpnet(
-        values,
-        glm,
-        lmda_path_size=40,
-        min_ratio=0.02,
-        progress_bar=False,
-        early_exit=False,
-        n_threads=2,
-        exit_cond=lambda state: state.active_set_size > 1.3 * max(SIZES),
-    )
-    norms = np.linalg.norm(path.betas.toarray().reshape(-1, X.shape[1], n_classes), axis=2)
-    used = (norms > 0).sum(axis=1)
-    return {
-        k: np.argsort(-norms[min(np.searchsorted(np.maximum.accumulate(used), k), len(used) - 1)])[
-            :k
-        ]
-        for k in SIZES
-    }
-
-
 def one_set(X: uhdsra.Genotypes, y: np.ndarray) -> list[float]:
     scores, seconds = [], []
     for train, test in RepeatedStratifiedKFold(n_splits=5, n_repeats=4, random_state=0).split(y, y):
         passed = X[:, filter_variants(X[train], y[train], Variants())["passed"]]
         known, start = (passed[train], y[train]), time.perf_counter()
         ours = uhdsra.PanelSelector(size=max(SIZES)).fit(*known).order_
-        middle, path = time.perf_counter(), lasso(*known)
+        middle, path = time.perf_counter(), lasso(filled(known[0]), known[1], SIZES)
         seconds.append([middle - start, time.perf_counter() - middle])
         fst = np.argsort(-uhdsra.FstSelector().fit(*known).scores_, kind="stable")
         orders = [

@@ -100,6 +100,12 @@ def test_shuffled_labels_score_at_chance_and_coordinates_are_no_features(table, 
     assert set(uhdsra.predict(run, table).prediction) == {"snp", "error"}
 
 
+def test_the_calls_of_one_short_target_can_be_split(table, tmp_path):
+    pd.read_csv(table, sep="\t")[:600].assign(pos=range(1, 601)).to_csv(tmp_path / "x.csv")
+    summary = uhdsra.calls(tmp_path / "x.csv", tmp_path / "run", **QUICK).summary
+    assert summary["held_out_by"] == "scattered calls" and summary["cv"]["auc"] > 0.9
+
+
 def test_a_sensitivity_that_is_asked_for_holds_on_new_calls(table, tmp_path):
     run = uhdsra.calls(table, tmp_path / "run", sensitivity=0.98, size=3, test_size=0, **QUICK)
     assert run.selected.feature.isin(PLANTED).sum() == 3 and run.summary["test"] == {}

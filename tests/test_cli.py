@@ -79,6 +79,21 @@ def test_bad_input_is_refused_before_any_work(words, cause, breeds, tmp_path, mo
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.parametrize(("typed", "offered"), [("ca", "calls"), ("trait --model g", "gblup")])
+def test_shell_completion(typed, offered):
+    words = {"COMP_WORDS": f"uhdsra {typed}", "COMP_CWORD": str(len(typed.split()))}
+    environment = words | {"_UHDSRA_COMPLETE": "bash_complete"}
+    done = CliRunner().invoke(main, env=environment, prog_name="uhdsra")
+    assert done.stdout == f"plain,{offered}\n"
+
+
+def test_an_output_that_cannot_be_written(breeds, tmp_path):
+    (tmp_path / "file").touch()
+    words = ["convert", str(breeds / "breeds.bed"), "-o", str(tmp_path / "file" / "store")]
+    done = CliRunner().invoke(main, words)
+    assert done.exit_code == 1 and "store: Not a directory" in done.stderr
+
+
 def test_an_unknown_keyword_is_named():
     with pytest.raises(uhdsra.InputError, match="did you mean 'repeats'"):
         uhdsra.select("x", "y", "z", repeat=2)
@@ -124,6 +139,7 @@ def test_a_full_disk_leaves_a_message_and_nothing_finished(breeds, tmp_path):
         ("cli.main", "numpy"),
         ("workflows.predict_classes", "sklearn"),
         ("workflows.classify", "tensorflow"),
+        ("workflows.predict_calls", "sklearn"),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(module, heavy):

@@ -113,6 +113,13 @@ def test_sgkit_opens_the_store_and_agrees(tmp_path):
     assert theirs.variant_position.values.tolist() == sites(500).pos.tolist()
 
 
+def test_cattle_contigs_above_22_are_autosomes(tmp_path):
+    variants = sites(7).assign(chrom=list(map(str, range(23, 30))))
+    store = convert(write_bed(tmp_path / "x.bed", X[:, :7], variants), tmp_path)
+    dosages, found = read_back(store)
+    assert (dosages == X[:, :7]).all() and found.equals(variants)
+
+
 def test_a_file_per_chromosome_with_samples_in_another_order(tmp_path):
     contigs, order = ["chr2", "chr10", "scaffold_29"], np.arange(37)[::-1]
     files = [write_vcf(tmp_path / f"{name}.vcf", X, sites(400, name)) for name in contigs]

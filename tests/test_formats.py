@@ -27,3 +27,12 @@ def test_models_predict_as_they_did(folder, name, tmp_path):
         pd.read_csv(path, sep="\t") for path in (folder / f"{name}.tsv", tmp_path / "now.tsv")
     )
     pd.testing.assert_frame_equal(now[list(then)], then, atol=1e-3)
+
+
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("name", ["calls-svm", "calls-boosting"])
+def test_models_of_calls_score_as_they_did(folder, name):
+    now = uhdsra.predict(folder / name, folder / "calls.tsv")
+    then = pd.read_csv(folder / f"{name}.tsv", sep="\t", dtype={"prediction": str})
+    assert np.allclose(now.score, then.score, atol=0.002)
+    assert now.prediction.tolist() == then.prediction.tolist()

@@ -14,6 +14,7 @@ from support import convert, drifted, names, program, read_back, sites, write_be
 import uhdsra
 from uhdsra import InputError
 from uhdsra.genotypes.readers import grid, lines, matrix
+from uhdsra.tables.labels import read_labels
 
 X, Y = drifted(41, 70, 2, fst=0.3, missing=0.03)
 HAPMAP = [
@@ -126,6 +127,7 @@ def test_a_ped_counts_the_rarer_allele_and_skips_what_is_no_snp(tmp_path):
     assert dosages.T.tolist() == [[2, 0, 0], [-1, 0, 0]] and store.samples == ["f_a", "g_a", "b"]
     assert variants[["ref", "alt"]].to_numpy().tolist() == [["T", "C"], ["1", "."]]
     assert store.header["skipped"] == {"multiallelic": 1, "not a SNP": 1}
+    assert read_labels(tmp_path / "x.ped", store.samples).classes.tolist() == [0, 1, 0]
 
 
 @pytest.mark.parametrize(

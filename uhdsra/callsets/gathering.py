@@ -24,7 +24,7 @@ SLOTS = 64
 """Where chromosomes are too few to hold out, splits deal out these parts of each."""
 _NEIGHBOURHOOD = 1000
 """Calls in one stretch of this many bases share reads, and so share a slot."""
-MAX_CONTIGS = 100_000
+_PRIME, MAX_CONTIGS = 61, 100_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,10 @@ def _slots(batch: Batch) -> NDArray[np.int64]:
         places = places.cast(pa.float64()).to_numpy() if plain else None
     if places is None or not places.any():
         return np.arange(batch.values.shape[1]) % SLOTS
-    return (places // _NEIGHBOURHOOD % SLOTS).astype(np.int64)
+    sites = np.minimum(places, 2**62).astype(np.int64)
+    slots = sites // _NEIGHBOURHOOD % SLOTS
+    # Calls of a few short targets would fill too few slots to split.
+    return slots if 2 * np.count_nonzero(np.bincount(slots)) > SLOTS else sites % _PRIME
 
 
 def _write_chunk(path: Path, batch: Batch) -> Record | None:

@@ -1,7 +1,7 @@
 """Scoring many rows with small trees, without a branch.
 
 Every test of a tree is made for every row, and one that sends the row right strikes out the
-leaves to its left. The first leaf that remains is the row's (Lucchese et al. 2015, QuickScorer).
+leaves to its left. The first leaf that remains is the row's, as in the QuickScorer algorithm.
 """
 
 import numpy as np

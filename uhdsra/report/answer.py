@@ -177,7 +177,11 @@ def _calls(summary: Summary) -> list[str]:
     counts, details = summary["calls"], summary["model_details"]
     [saved] = [each for each in summary["candidates"] if each["saved"]]
     shown = "test" if summary["test"] else held_out_name(summary)
-    where = "On test calls that played no part in any choice" if summary["test"] else "Held out"
+    where = {
+        "test": "On test calls that played no part in any choice",
+        "cv": "On the folds that chose it",
+        "inner": "On the inner split that chose it and its threshold",
+    }[shown]
     sentences = [
         f"{counts['true']:,} true and {counts['false']:,} false calls, with "
         f"{len(summary['features']):,} features; splits hold out {summary['held_out_by']}.",

@@ -53,7 +53,9 @@ class SavedModel:
         folder = absolute(path)
         if not (folder / HEADER).exists() and not (folder / MODEL).exists():
             command = Run(path).summary["command"]
-            raise InputError(f"{path}, a run of {command}, has no model; make one with classify.")
+            raise InputError(
+                f"{path}, a run of {command}, has no model; make one with classify, panel or trait."
+            )
         folder = folder if (folder / HEADER).exists() else folder / MODEL
         header = read_json(folder / HEADER)
         check_version(folder, header, FORMAT_VERSION)

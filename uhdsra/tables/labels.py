@@ -68,7 +68,7 @@ def group_numbers(
 def _class_column(sheet: SampleTable, grouping: int | None) -> int:
     table, family = sheet.table, sheet.family_column()
     others = [i for i in sheet.value_columns() if i != grouping]
-    if family is not None and (table.path.suffix.lower() == ".fam" or not others):
+    if family is not None and (table.is_fam or not others):
         return family
     choices = [i for i in others if key(table.names[i]) in LABEL_HEADINGS] or others
     if not choices:

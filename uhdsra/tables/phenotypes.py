@@ -78,11 +78,7 @@ def _trait_column(sheet: SampleTable, column: str | None, others: Sequence[str])
                 f"{column!r} is the trait, so it cannot also be a covariate or a group."
             )
         return found
-    choices = (
-        [5]
-        if table.path.suffix.lower() == ".fam"
-        else [i for i in sheet.value_columns() if i not in taken]
-    )
+    choices = [5] if table.is_fam else [i for i in sheet.value_columns() if i not in taken]
     if len(choices) != 1:
         raise InputError(
             f"{table.path} has the columns {some(table.names, 12)}; name the trait with --column."

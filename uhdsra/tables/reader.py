@@ -95,7 +95,10 @@ def _reading(path: Path) -> Iterator[None]:
 def _lines(path: Path) -> Iterator[str]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-        yield from file
+        if path.suffix.lower() == ".ped":  # its first columns are a fam
+            yield from (" ".join(line.split(maxsplit=6)[:6]) for line in file)
+        else:
+            yield from file
 
 
 def is_workbook(path: Path) -> bool:
@@ -132,6 +135,11 @@ class Table:
     rows: list[Row]
     row_numbers: list[Any]
     has_header: bool
+
+    @property
+    def is_fam(self) -> bool:
+        """Whether it has the six columns of PLINK's fam."""
+        return self.path.suffix.lower() in (".fam", ".ped")
 
     def find(self, name: str, option: str) -> int:
         """The column of that name or number."""

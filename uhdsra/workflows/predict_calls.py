@@ -72,10 +72,18 @@ def _parts(file: Any, features: list[str], least: float | None) -> list[Part]:
     return file.parts(found)
 
 
+def _scored(scorer: _Scorer, parts: list[Part]) -> Iterator[tuple[pa.Table, bytes, Any]]:
+    if len(parts) == 1:  # perhaps plain gzip, which cannot be cut and may not fit one task's result
+        return map(scorer, parts[0]())
+    return itertools.chain.from_iterable(run_tasks(scorer.whole, parts, "score"))
+
+
 def pieces(
     model: SavedModel, inputs: Inputs, options: PredictOptions, scratch: Path
 ) -> Iterator[tuple[pa.Table, bytes]]:
     """A row per call, in the input's order."""
+    if str(options.output).lower().endswith((".bcf", ".parquet", ".xlsx")):
+        raise InputError(f"{options.output} would hold text; end its name in .vcf, .tsv or .gz.")
     scorer, features = (
         _Scorer(model.part("scorer"), model.header, options),
         model.header["features"],
@@ -85,25 +93,14 @@ def pieces(
     file, *others = open_calls(inputs, features)
     if others:
         raise InputError("Calls are scored a file at a time; give one, and an output for it.")
-    parts, seen, start = _parts(file, features, options.min_overlap), False, None
+    parts, header = _parts(file, features, options.min_overlap), b""
     if isinstance(file, CallVcf):
-        start = filtered_vcf.header_text(file, model.header["threshold"])
-    if str(options.output).lower().endswith((".bcf", ".parquet", ".xlsx")):
-        raise InputError(f"{options.output} would hold text; end its name in .vcf, .tsv or .gz.")
-    # A file that cannot be cut, such as plain gzip, may not fit one task's result.
-    done = (
-        run_tasks(scorer.whole, parts, "score")
-        if len(parts) > 1
-        else ([scorer(b)] for p in parts for b in p())
-    )
-    for number, (table, text, present) in enumerate(itertools.chain.from_iterable(done)):
-        above = b"" if number else scorer.packed(start or tsv_header(table.column_names))
-        seen |= present
+        header = filtered_vcf.header_text(file, model.header["threshold"])
+    seen, count = np.zeros(len(features), bool), 0
+    for number, (table, text, present) in enumerate(_scored(scorer, parts)):
+        above = b"" if number else scorer.packed(header or tsv_header(table.column_names))
+        seen, count = seen | present, count + len(table)
         yield table, above + text
     yield table[:0], BGZF_END * scorer.compressed
-    if never := [
-        name
-        for name, has in zip(features, np.broadcast_to(seen, len(features)), strict=True)
-        if not has
-    ]:
+    if count and (never := list(itertools.compress(features, ~seen))):
         log.warning("No call has a value for %s, which the model uses.", some(never, 12))
