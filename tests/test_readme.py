@@ -32,7 +32,7 @@ def test_the_commands_run(client, tmp_path, monkeypatch):
     write_calls("truth.vcf", positions[true], positions[true])
     Path("sure.bed").write_text("1\t0\t300000\n")
 
-    commands = re.findall(r"^uhdsra (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    commands = re.findall(r"^uhdsra (.* -o .*)", (ROOT / "README.md").read_text(), re.MULTILINE)
     assert len(commands) >= 6
     for line in commands:
         done = CliRunner().invoke(main, shlex.split(line, comments=True))

@@ -155,7 +155,7 @@ def open_matrix(path: Path) -> Source:
     about, called = (list(itertools.compress(names, kind)) for kind in (~is_call, is_call))
     if not called or not all(called):
         raise InputError(
-            f"{path} has the columns {some(names)}; it needs columns of genotypes, each with a name."
+            f"{path} has the columns {some(names)}; it needs named columns of genotypes."
         )
     grid = Grid(path, separator, is_call, above)
 
