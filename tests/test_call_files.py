@@ -9,7 +9,7 @@ import pytest
 from support import program, shared
 
 from uhdsra import InputError
-from uhdsra.callsets import filtered_vcf, table
+from uhdsra.callsets import filtered_vcf, typed_table
 from uhdsra.callsets.features import chosen_features
 from uhdsra.callsets.inputs import open_calls
 from uhdsra.callsets.labels import false_and_true
@@ -59,7 +59,7 @@ def labelled(calls, truth, regions, sample=None):
 
 @pytest.mark.parametrize("size", [97, 1 << 20])
 def test_tables_as_people_save_them(size, tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "SPAN_BYTES", 5 * size)
+    monkeypatch.setattr(typed_table, "SPAN_BYTES", 5 * size)
     monkeypatch.setattr(lines, "BATCH_BYTES", size)
     text = TABLE.to_csv(sep="\t", index=False, na_rep="NA")
     header, _, body = text.partition("\n")
@@ -73,6 +73,7 @@ def test_tables_as_people_save_them(size, tmp_path, monkeypatch):
         + "\n"
         + "".join(f'"{i}"\t{row}\n' for i, row in enumerate(body.splitlines())),
         "pandas.csv": TABLE.to_csv(),
+        "numbered.csv": TABLE.assign(No=range(1, 201)).to_csv(index=False),
         "footer.tsv": text + "Total\t1\t\t2\t3\t\t4\n",
         "remark.tsv": text + "\nMade by the pipeline\n",
         "joined.tsv": TABLE[:90].to_csv(sep="\t", index=False)

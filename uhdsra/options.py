@@ -82,9 +82,14 @@ def place_options(kind: type[Options]) -> list[str]:
     return [item.name for item in fields(kind) if item.metadata["metavar"] in places]
 
 
+def trains(model: str, named: tuple[str, ...]) -> bool:
+    """Whether `--model` asks for that one."""
+    return model in named or "auto" in named or not named
+
+
 def chosen_models(named: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
     """The models that `--model` asks for, cheapest first."""
-    return [name for name in known if name in named or "auto" in named or not named]
+    return [name for name in known if trains(name, named)]
 
 
 @dataclass(frozen=True, kw_only=True)

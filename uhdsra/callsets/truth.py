@@ -97,6 +97,18 @@ def read_truth(path: Path, roles: Keys, regions: dict[str, Keys] | None) -> Reco
     return record
 
 
+def _mapped(contigs: dict[str, int], files: dict[str, Path]) -> Record:
+    return {"contigs": contigs} | {name: np.load(path, "r") for name, path in files.items()}
+
+
+def shared_truth(truth: Record, folder: Path) -> Callable[[], Record]:
+    """A call that gives `truth` to a task, which then reads only the pages that it needs."""
+    files = {name: folder / f"truth-{name}.npy" for name in truth.keys() - {"contigs"}}
+    for name, path in files.items():
+        np.save(path, truth[name])
+    return partial(_mapped, truth["contigs"], files)
+
+
 @dataclass(frozen=True)
 class Labelled:
     """A `Part` with labels. A call that the truth lacks is false only within the regions."""

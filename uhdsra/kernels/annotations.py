@@ -55,11 +55,10 @@ def snp_alleles(
 
 @kernel
 def _place(hashes: Integers, text: Text, at: int, end: int) -> int:
-    wanted = name_hash(text, at, end)
+    wanted, found = name_hash(text, at, end), len(hashes)
     for place in range(len(hashes)):
-        if hashes[place] == wanted:
-            return place
-    return len(hashes)
+        found = min(found, place if hashes[place] == wanted else found)
+    return found
 
 
 @kernel
@@ -156,8 +155,10 @@ def info_values(
         at, last = spans[line, 7, 0], spans[line, 7, 1]
         found[:] = 0
         while at < last:
-            end = until(text, at, last, _SEMICOLON)
-            equals = until(text, at, end, _EQUALS)
+            equals = at
+            while equals < last and text[np.uint64(equals)] not in (_EQUALS, _SEMICOLON):
+                equals += 1
+            end = until(text, equals, last, _SEMICOLON)
             place = _place(hashes, text, at, equals)
             found[place, 0], found[place, 1], at = equals + 1, end, end + 1
         for j in range(len(columns)):

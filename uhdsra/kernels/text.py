@@ -17,7 +17,7 @@ _TAB, _NEWLINE, _SPACE, _HASH, _DOT, _SLASH, _ZERO, _COLON, _BAR = b"\t\n #./0:|
 @kernel
 def until(text: Text, at: int, end: int, stop: int) -> int:
     """The place of the next `stop`, or `end`."""
-    while at < end and text[at] != stop:
+    while at < end and text[np.uint64(at)] != stop:  # unsigned spares the test for wrapping
         at += 1
     return at
 
@@ -27,7 +27,7 @@ def name_hash(text: Text, at: int, end: int) -> int:
     """FNV-1a, by which names are looked up."""
     value = np.int64(-3750763034362895579)
     for i in range(at, end):
-        value = (value ^ np.int64(text[i])) * np.int64(1099511628211)
+        value = (value ^ np.int64(text[np.uint64(i)])) * np.int64(1099511628211)
     return int(value)
 
 
@@ -55,7 +55,7 @@ def split_lines(text: Text, n_fields: int, any_space: bool) -> NDArray[np.int64]
     """
     out = np.empty((1024, n_fields + 1, 2), np.int64)
     lines, at = 0, 0
-    other = _SPACE if any_space else _TAB
+    other = np.int64(_SPACE if any_space else _TAB)
     while at < len(text):
         following = line_end(text, at) + 1
         end = following - 1
@@ -68,7 +68,7 @@ def split_lines(text: Text, n_fields: int, any_space: bool) -> NDArray[np.int64]
                 while any_space and at < end and text[at] <= _SPACE:
                     at += 1
                 out[lines, field, 0] = at
-                while field < n_fields and at < end and text[at] != _TAB and text[at] != other:
+                while field < n_fields and at < end and text[np.uint64(at)] not in (_TAB, other):
                     at += 1
                 out[lines, field, 1] = at if field < n_fields else end
                 at = min(at + 1, end)

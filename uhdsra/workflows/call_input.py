@@ -11,7 +11,14 @@ from uhdsra.callsets.gathering import LabelledCalls, gather
 from uhdsra.callsets.inputs import open_calls
 from uhdsra.callsets.labels import distinct_labels, false_and_true
 from uhdsra.callsets.table import FeatureTable
-from uhdsra.callsets.truth import OTHER_REF, Labelled, read_regions, read_truth, truth_roles
+from uhdsra.callsets.truth import (
+    OTHER_REF,
+    Labelled,
+    read_regions,
+    read_truth,
+    shared_truth,
+    truth_roles,
+)
 from uhdsra.compute.checkpoint import Checkpoint, Record
 from uhdsra.errors import InputError, some
 from uhdsra.files import existing_file
@@ -72,7 +79,8 @@ class CallInput:
         """Every call that has a label, with `columns`."""
         parts = self._parts
         if self._truth:
-            truth = saved.stash("truth", self._truth())
+            assert saved.folder is not None
+            truth = shared_truth(self._truth(), saved.folder)
             parts = [Labelled(part, truth) for part in parts]
         calls = gather(parts, self.options.positive, saved)
         if 10 * calls.skipped.get(OTHER_REF, 0) > calls.X.counts(calls.y)[1]:

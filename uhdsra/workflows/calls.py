@@ -15,7 +15,7 @@ from uhdsra.evaluation import tallies
 from uhdsra.evaluation.call_job import UNBALANCED, CallJob, tallied
 from uhdsra.evaluation.call_scores import CallOutcome, rules, scores_of
 from uhdsra.evaluation.loop import NONE, Candidate, Choice, Fold, Loop
-from uhdsra.files import PathLike, file_stamps
+from uhdsra.files import PathLike, disk_usage, file_stamps
 from uhdsra.genotypes.readers.inputs import Inputs
 from uhdsra.options import CALL_MODELS, CallsOptions, chosen_models
 from uhdsra.report import call_data
@@ -26,6 +26,8 @@ from uhdsra.workflows.call_input import CallInput
 from uhdsra.workflows.running import RunInProgress, running
 
 log = logging.getLogger(__name__)
+
+_SMALL_BYTES = 1 << 25
 
 
 def plan_models(options: CallsOptions) -> list[Candidate]:
@@ -106,8 +108,9 @@ def calls(inputs: Inputs, output: PathLike, **options: Any) -> Run:
     settings = CallsOptions.of(output=output, **options)
     source, candidates = CallInput(inputs, settings), plan_models(settings)
     snr, held_out = Choice("snr", settings.size), "cv" if settings.folds else "inner"
-    with running("calls", settings, source.inputs + source.others) as run:
-        saved = run.resume(file_stamps(source.inputs + source.others))
+    files = source.inputs + source.others
+    with running("calls", settings, files, quick=sum(map(disk_usage, files)) < _SMALL_BYTES) as run:
+        saved = run.resume(file_stamps(files))
         try:
             with run.watch("read"):
                 found = source.read(saved)

@@ -12,6 +12,7 @@ from uhdsra.evaluation.class_job import ClassJob
 from uhdsra.files import existing_file
 from uhdsra.genotypes.readers.inputs import Inputs, open_inputs
 from uhdsra.genotypes.store import Store
+from uhdsra.options import trains
 from uhdsra.tables.labels import ClassLabels, read_labels
 from uhdsra.workflows.genotype_input import Narrow, training_genotypes
 from uhdsra.workflows.running import RunInProgress, running
@@ -46,9 +47,8 @@ def class_run(
     source = open_inputs(genotypes)
     groups = getattr(options, "groups", None)
     labels = read_labels(existing_file(options.labels), source.samples, options.column, groups)
-    with running(
-        command, options, source.files[:1], quick=command != "classify" and source.is_small
-    ) as run:
+    quick = source.is_small and not (command == "classify" and trains("cnn", options.model))
+    with running(command, options, source.files[:1], quick=quick) as run:
         inputs = labels.names, labels.classes, labels.groups, identity
         store, X, saved, rates = training_genotypes(
             run, source, options, labels.rows, inputs, narrow

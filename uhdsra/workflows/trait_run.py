@@ -12,6 +12,7 @@ from uhdsra.evaluation.trait_job import TraitJob
 from uhdsra.files import existing_file
 from uhdsra.genotypes.readers.inputs import Inputs, open_inputs
 from uhdsra.genotypes.store import Store
+from uhdsra.options import trains
 from uhdsra.tables.phenotypes import read_folds, read_phenotypes
 from uhdsra.workflows.genotype_input import training_genotypes
 from uhdsra.workflows.running import RunInProgress, running
@@ -43,9 +44,8 @@ def trait_run(command: str, genotypes: Inputs, options: Any) -> Iterator[TraitRu
         if given.get("fold_file")
         else None
     )
-    with running(
-        command, options, source.files[:1], quick=command == "select" and source.is_small
-    ) as run:
+    quick = source.is_small and not (command == "trait" and trains("mlp", options.model))
+    with running(command, options, source.files[:1], quick=quick) as run:
         store, X, saved, rates = training_genotypes(
             run, source, options, records.rows, (astuple(records), folds)
         )

@@ -16,6 +16,8 @@ from uhdsra.options import Seeded
 
 MOST_CALLS = 1 << 18
 """Of each class. Beyond it, an even sample stands for the class."""
+_ALWAYS_USED, _MOST_PER_RARE = 30_000, 4
+"""With equal class weights, still more of the larger class hardly lowers the error."""
 _MOST_VALUES = 1 << 25
 
 
@@ -62,7 +64,8 @@ class CallTrees(CallClassifier):
     def _learn(self, X: Calls, y: NDArray[Any], checkpoint: Checkpoint) -> Record:
         import lightgbm
 
-        values, y = X.sample(y, min(MOST_CALLS, _MOST_VALUES // 2 // X.shape[1]))
+        enough = max(_ALWAYS_USED, _MOST_PER_RARE * X.counts(y).min())
+        values, y = X.sample(y, min(enough, MOST_CALLS, _MOST_VALUES // 2 // X.shape[1]))
         start, counts = time.perf_counter(), np.bincount(y)
         evidence = np.sqrt(counts.min())
         trees = int(np.clip(4 * evidence, 30, 150))
