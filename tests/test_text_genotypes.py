@@ -157,6 +157,9 @@ def test_as_people_save_them(table, tmp_path):
 def test_a_column_of_classes_is_never_a_snp(tmp_path):
     counts(X).assign(Class=Y).to_csv(tmp_path / "x.csv")
     assert (read_back(convert(tmp_path / "x.csv", tmp_path))[0] == X).all()
+    counts(X).assign(Polled=Y).to_csv(table := tmp_path / "y.csv")
+    run = uhdsra.select(table, table, tmp_path / "run", column="polled", method="fst", size=3)
+    assert run.summary["data"]["n_allowed"] == 70 and "Polled" not in set(run.selected.id)
 
 
 @pytest.mark.parametrize(

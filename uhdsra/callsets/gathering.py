@@ -20,11 +20,11 @@ from uhdsra.errors import InputError
 from uhdsra.files import written_whole
 from uhdsra.genotypes.variants import contig_key
 
-SLOTS = 64
+SLOTS, _PRIME = 64, 61
 """Where chromosomes are too few to hold out, splits deal out these parts of each."""
 _NEIGHBOURHOOD = 1000
 """Calls in one stretch of this many bases share reads, and so share a slot."""
-_PRIME, MAX_CONTIGS = 61, 100_000
+MAX_CONTIGS = 100_000
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class LabelledCalls:
     y: NDArray[np.int64]
     labels: list[str]
     """The input's own words for false and true."""
-    n_contigs: int
     varies: NDArray[np.bool_]
     """Whether each column has two values, or a value and gaps."""
     present: NDArray[np.bool_]
+    """Whether it has any value."""
     skipped: dict[str, int]
 
 
@@ -50,16 +50,17 @@ def _codes(texts: Any, count: int) -> tuple[list[str], NDArray[np.int64]]:
 
 
 def _slots(batch: Batch) -> NDArray[np.int64]:
+    """By neighbourhood; or by site, or else by row, where that leaves too few slots to split."""
     places = batch.about.get(POSITION)
     if isinstance(places, pa.Array):
         plain = pc.all(pc.ascii_is_decimal(places), skip_nulls=False).as_py()
         places = places.cast(pa.float64()).to_numpy() if plain else None
-    if places is None or not places.any():
-        return np.arange(batch.values.shape[1]) % SLOTS
-    sites = np.minimum(places, 2**62).astype(np.int64)
-    slots = sites // _NEIGHBOURHOOD % SLOTS
-    # Calls of a few short targets would fill too few slots to split.
-    return slots if 2 * np.count_nonzero(np.bincount(slots)) > SLOTS else sites % _PRIME
+    if places is not None:
+        sites = np.minimum(places, 2**62).astype(np.int64)
+        for slots in (sites // _NEIGHBOURHOOD % SLOTS, sites % _PRIME):
+            if 2 * np.count_nonzero(np.bincount(slots)) > SLOTS:
+                return slots
+    return np.arange(batch.values.shape[1]) % SLOTS
 
 
 def _write_chunk(path: Path, batch: Batch) -> Record | None:
@@ -111,19 +112,13 @@ def gather(parts: list[Part], positive: str | None, saved: Checkpoint) -> Labell
         if len(contigs) > MAX_CONTIGS:
             raise InputError(f"The calls are on over {MAX_CONTIGS:,} contigs, which is the limit.")
     labels = false_and_true((word for chunk in chunks for word in chunk["words"]), positive)
-    y = np.concatenate(
-        [
-            np.array([label_key(word) == label_key(labels[1]) for word in chunk["words"]], int)[
-                chunk["labels"]
-            ]
-            for chunk in chunks
-        ]
-    )
+    true = label_key(labels[1])
+    meanings = ([int(label_key(word) == true) for word in chunk["words"]] for chunk in chunks)
+    y = np.concatenate([np.take(m, c["labels"]) for m, c in zip(meanings, chunks, strict=True)])
     ranges = np.array([chunk["range"] for chunk in chunks])
     low, high = np.fmin.reduce(ranges[:, 0]), np.fmax.reduce(ranges[:, 1])
     present, gaps = ~np.isnan(low), np.any([chunk["gaps"] for chunk in chunks], axis=0)
     files: Any = {i: saved.folder / chunk["name"] for i, chunk in enumerate(chunks)}
     X = Calls(files, np.concatenate(bundles), np.arange(len(low)))
-    n_contigs = len(np.unique(X.bundles["contig"]))
     varies = present & ((low < high) | gaps)
-    return LabelledCalls(X, y, labels, n_contigs, varies, present, dict(skipped))
+    return LabelledCalls(X, y, labels, varies, present, dict(skipped))

@@ -1,7 +1,5 @@
 """True and false calls as a job for the fold loop."""
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,35 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uhdsra.callsets.view import Calls, Values
+from uhdsra.callsets.view import Calls
 from uhdsra.compute.checkpoint import Record
-from uhdsra.compute.dispatch import run_light_tasks
 from uhdsra.errors import InputError
 from uhdsra.evaluation.splits import Design, Rows, design_splits
-from uhdsra.evaluation.tallies import Tally, tally
+from uhdsra.evaluation.tallies import Tally, tallied
 from uhdsra.models.calls.scoring import call_scores
+from uhdsra.models.calls.svm import CallSVM
+from uhdsra.models.calls.trees import CallTrees
 from uhdsra.options import CallsOptions
+from uhdsra.selection.snr import SNRSelector
 
 UNBALANCED = "svm-unbalanced"
 _UNEVEN = 0.2
 """The share of a class, above the one asked for, that holding out chromosomes may take."""
-
-
-def _tally(score: Callable[[Values], Any], piece: tuple[Calls, NDArray[Any]]) -> Any:
-    X, y = piece
-    values, start = X.read(), time.perf_counter()
-    scores, seconds = score(values), time.perf_counter() - start
-    counts = tally(np.repeat(y, X.bundles["size"]), scores).ravel()
-    return np.flatnonzero(counts), counts[counts > 0], seconds
-
-
-def tallied(score: Callable[[Values], Any], X: Calls, y: NDArray[Any]) -> tuple[Tally, float]:
-    """Score every call of X, a chunk at a time. Also gives the seconds spent on scoring."""
-    total, spent = tally(y[:0], np.empty(0)), 0.0
-    for cells, counts, seconds in run_light_tasks(partial(_tally, score), X.pieces(y), "score"):
-        total.ravel()[cells] += counts
-        spent += seconds
-    return total, spent
 
 
 @dataclass
@@ -55,14 +38,11 @@ class CallJob:
 
     def selector(self, method: str, size: int | None, prepared: Record) -> Any:
         """See `Job`."""
-        from uhdsra.selection.snr import SNRSelector
 
         return SNRSelector(size=size)
 
     def model(self, name: str) -> Any:
         """See `Job`."""
-        from uhdsra.models.calls.svm import CallSVM
-        from uhdsra.models.calls.trees import CallTrees
 
         if name == "boosting":
             return CallTrees(seed=self.options.seed)

@@ -4,10 +4,16 @@ Scores are rounded to three decimals, here and in predictions, so a tally loses 
 same room for any number of calls, and adds up over chunks and folds.
 """
 
+import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from uhdsra.callsets.view import Calls, Values
+from uhdsra.compute.dispatch import run_light_tasks
 
 Tally = NDArray[np.int64]
 """(false, true) x `LEVELS`."""
@@ -25,6 +31,23 @@ def levels(scores: NDArray[Any]) -> NDArray[np.intp]:
 def tally(y: NDArray[Any], scores: NDArray[Any]) -> Tally:
     """Count calls."""
     return np.bincount(y * len(LEVELS) + levels(scores), minlength=2 * len(LEVELS)).reshape(2, -1)
+
+
+def _tally(score: Callable[[Values], Any], piece: tuple[Calls, NDArray[Any]]) -> Any:
+    X, y = piece
+    values, start = X.read(), time.perf_counter()
+    scores, seconds = score(values), time.perf_counter() - start
+    counts = tally(np.repeat(y, X.bundles["size"]), scores).ravel()
+    return np.flatnonzero(counts), counts[counts > 0], seconds
+
+
+def tallied(score: Callable[[Values], Any], X: Calls, y: NDArray[Any]) -> tuple[Tally, float]:
+    """Score every call of X, a chunk at a time. Also gives the seconds spent on scoring."""
+    total, spent = tally(y[:0], np.empty(0)), 0.0
+    for cells, counts, seconds in run_light_tasks(partial(_tally, score), X.pieces(y), "score"):
+        total.ravel()[cells] += counts
+        spent += seconds
+    return total, spent
 
 
 def _kept(counts: Tally) -> Any:

@@ -10,7 +10,15 @@ import pyarrow as pa
 import xxhash
 from numpy.typing import NDArray
 
-from uhdsra.genotypes.variants import UNKNOWN, allele_bytes, contig_codes, contig_key, site_keys
+from uhdsra.genotypes.variants import (
+    COUNTED,
+    OTHER,
+    UNKNOWN,
+    allele_bytes,
+    contig_codes,
+    contig_key,
+    site_keys,
+)
 
 SAME, SWAPPED, FLIPPED, FLIPPED_SWAPPED, OTHER_ALLELES = range(5)
 """How a record's alleles relate to the model's, best first."""
@@ -41,7 +49,12 @@ def is_ambiguous(alleles: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 def coding(letters: Counter[int]) -> str:
     """How alleles are written: such as "ACGT" or "A/B"."""
-    kinds = {"ACGT": b"CGT", "A/B": b"B", "digits": b"123456789", "0/1/2 counts": b"OX"}
+    kinds = {
+        "ACGT": b"CGT",
+        "A/B": b"B",
+        "digits": b"123456789",
+        "0/1/2 counts": (OTHER + COUNTED).encode(),
+    }
     return max(kinds, key=lambda kind: sum(letters[letter] for letter in kinds[kind]))
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from uhdsra.errors import InputError, some
 from uhdsra.genotypes.matching import is_ambiguous
-from uhdsra.genotypes.variants import allele_bytes, contig_codes, contig_key, site_keys
+from uhdsra.genotypes.variants import COUNTED, allele_bytes, contig_codes, contig_key, site_keys
 from uhdsra.genotypes.view import Genotypes
 
 _SITE = re.compile(r"(.+):(\d{1,12})")
@@ -43,6 +43,13 @@ def listed(X: Genotypes, names: Sequence[str]) -> NDArray[np.bool_]:
     sites = site_keys(codes, np.array([pos for _, pos in found], np.int64))
     mark = partial(_listed, pa.array(names, pa.string()), contigs, sites)
     return np.concatenate(list(X.map_blocks(mark, "find snps")))
+
+
+def headed(X: Genotypes, heading: str) -> NDArray[np.bool_]:
+    """Mark any column of that name in a table of counts, where 0 and 1 may be a phenotype's."""
+    if X[:, :1].variant_table()["alt"].to_pylist() != [COUNTED]:
+        return np.zeros(X.shape[1], bool)
+    return np.array(pc.equal(pc.utf8_lower(X.variant_table()["id"]), heading.lower()))
 
 
 def unmatched(X: Genotypes, names: Sequence[str]) -> list[str]:

@@ -19,6 +19,8 @@ SCHEMA = pa.schema(
 """`pos` is 0 and `id`, `ref` or `alt` is "." where unknown."""
 
 UNKNOWN = "."
+OTHER, COUNTED = "O", "X"
+"""Stand for alleles that a table of counts does not name, so that they match no real ones."""
 
 
 def variant_table(chrom: Any, pos: Any, ids: Any, ref: Any, alt: Any) -> pa.Table:

@@ -29,6 +29,7 @@ class ClassLabels:
     names: list[str]
     groups: NDArray[np.int64]
     """Samples with the same number stay on one side of every split."""
+    heading: str
 
 
 def read_labels(
@@ -52,6 +53,7 @@ def read_labels(
         classes,
         names.tolist(),
         group_numbers(sheet, grouping, samples, list(labels)),
+        sheet.table.names[chosen],
     )
 
 

@@ -12,7 +12,7 @@ from uhdsra.compute.checkpoint import Record
 from uhdsra.compute.dispatch import side_by_side
 from uhdsra.errors import InputError, counted
 from uhdsra.evaluation import tallies
-from uhdsra.evaluation.call_job import UNBALANCED, CallJob, tallied
+from uhdsra.evaluation.call_job import UNBALANCED, CallJob
 from uhdsra.evaluation.call_scores import CallOutcome, rules, scores_of
 from uhdsra.evaluation.loop import NONE, Candidate, Choice, Fold, Loop
 from uhdsra.files import PathLike, disk_usage, file_stamps
@@ -71,7 +71,7 @@ def _rules(job: CallJob, columns: list[str], sets: dict[str, Sequence[Fold]]) ->
         matrices = {}
         for kind, folds in sets.items():
             rows = np.sort(np.concatenate([fold.split.held_out for fold in folds]))
-            counts, _ = tallied(score, job.X[rows, read], job.y[rows])
+            counts, _ = tallies.tallied(score, job.X[rows, read], job.y[rows])
             matrices[kind] = tallies.confusion_at(counts, tallies.ZERO)
         entries.append({"name": name} | scores_of(matrices))
     return entries

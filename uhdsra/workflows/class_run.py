@@ -51,7 +51,7 @@ def class_run(
     with running(command, options, source.files[:1], quick=quick) as run:
         inputs = labels.names, labels.classes, labels.groups, identity
         store, X, saved, rates = training_genotypes(
-            run, source, options, labels.rows, inputs, narrow
+            run, source, options, labels.rows, inputs, labels.heading, narrow
         )
         run.summary["classes"] = dict(
             zip(labels.names, np.bincount(labels.classes).tolist(), strict=True)

@@ -15,7 +15,7 @@ from uhdsra.genotypes.conversion import convert_source, source_identity
 from uhdsra.genotypes.qc import sample_call_rates
 from uhdsra.genotypes.readers.base import Source
 from uhdsra.genotypes.store import Store, is_store
-from uhdsra.genotypes.subsets import listed, on_contigs
+from uhdsra.genotypes.subsets import headed, listed, on_contigs
 from uhdsra.genotypes.view import Genotypes
 from uhdsra.options import Variants
 from uhdsra.runs.run import STORE
@@ -56,7 +56,7 @@ def _store_for(run: RunInProgress, source: Source, options: Variants) -> Store:
 
 
 def _run_genotypes(
-    run: RunInProgress, source: Source, options: Variants, narrow: Narrow | None = None
+    run: RunInProgress, source: Source, options: Variants, target: str, narrow: Narrow | None
 ) -> tuple[Store, Genotypes]:
     """The store, and its allowed SNPs."""
     names = None if options.variants is None else read_snp_list(existing_file(options.variants))
@@ -69,6 +69,9 @@ def _run_genotypes(
     allowed = np.ones(X.shape[1], bool) if names is None else listed(X, names)
     if names is not None:
         log.info("%s SNPs match the %s names in %s.", allowed.sum(), len(names), options.variants)
+    if (own := headed(X, target)).any():
+        log.info("The genotypes' column %r is what is to be predicted, not a SNP.", target)
+        allowed &= ~own
     if options.exclude_contigs:
         allowed &= ~on_contigs(X, store.contigs, options.exclude_contigs)
     X = X[:, narrow(X, allowed) if narrow else allowed]
@@ -93,10 +96,14 @@ def training_genotypes(
     options: Variants,
     rows: NDArray[Any],
     inputs: Any,
+    target: str,
     narrow: Narrow | None = None,
 ) -> tuple[Store, Genotypes, Checkpoint, NDArray[np.float64]]:
-    """The store, its `rows` and allowed SNPs, the work saved for these inputs, and call rates."""
-    store, X = _run_genotypes(run, source, options, narrow)
+    """The store, its `rows` and allowed SNPs, the work saved for these inputs, and call rates.
+
+    `target` is the heading of the classes or the trait.
+    """
+    store, X = _run_genotypes(run, source, options, target, narrow)
     saved = run.resume(store.header["fingerprint"], X.variants, rows, inputs)
     with run.watch("qc"):
         rates = saved.remember("call-rates", lambda: {"rates": sample_call_rates(X[rows])})["rates"]

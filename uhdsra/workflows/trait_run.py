@@ -47,7 +47,7 @@ def trait_run(command: str, genotypes: Inputs, options: Any) -> Iterator[TraitRu
     quick = source.is_small and not (command == "trait" and trains("mlp", options.model))
     with running(command, options, source.files[:1], quick=quick) as run:
         store, X, saved, rates = training_genotypes(
-            run, source, options, records.rows, (astuple(records), folds)
+            run, source, options, records.rows, (astuple(records), folds), records.name
         )
         run.summary["trait"] = {
             "name": records.name,

@@ -15,7 +15,7 @@ from uhdsra.genotypes.readers.base import Batch, Part, Source, unique_names
 from uhdsra.genotypes.readers.grid import Cells, Grid, turned, whole_batch
 from uhdsra.genotypes.readers.hapmap import hapmap_calls
 from uhdsra.genotypes.readers.lines import Span, decoded, spans, whole_positions
-from uhdsra.genotypes.variants import UNKNOWN, variant_table
+from uhdsra.genotypes.variants import COUNTED, OTHER, UNKNOWN, variant_table
 from uhdsra.kernels.packing import pack
 from uhdsra.tables.labels import LABEL_HEADINGS
 from uhdsra.tables.numbers import is_number
@@ -24,8 +24,7 @@ from uhdsra.tables.samples import SAMPLE_HEADINGS
 from uhdsra.tables.sites import SITE_HEADINGS, site_columns
 
 SPAN_BYTES, _TITLE_LINES = 32 << 20, 50
-OTHER, COUNTED = "O", "X"
-"""Stand for alleles that a table does not name, so that it is never matched to real ones."""
+
 
 _OF_SAMPLES = {*SAMPLE_HEADINGS, "fid", "<marker>", "genotype", "gid"}
 _OF_SITES = {heading for headings in SITE_HEADINGS.values() for heading in headings}
