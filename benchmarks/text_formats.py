@@ -9,7 +9,8 @@ from harness import UHDSRA, breeds, command, show, stored, work_folder
 import uhdsra
 
 ARROW = """import sys, pyarrow.csv as csv
-csv.read_csv(sys.argv[1], csv.ReadOptions(block_size=1 << 26), csv.ParseOptions("\\t"))"""
+blocks, tabs = csv.ReadOptions(block_size=1 << 26), csv.ParseOptions(delimiter="\\t")
+csv.read_csv(sys.argv[1], blocks, tabs)"""
 
 
 def write_hapmap(store: Path, path: Path) -> None:
