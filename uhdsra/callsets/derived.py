@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from uhdsra.callsets.view import Values
 from uhdsra.kernels.annotations import ALT, BASES, REF
-
-Values = NDArray[np.float32]
 
 
 class Recipe(NamedTuple):

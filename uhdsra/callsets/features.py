@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from uhdsra.callsets.batch import CallFile
 from uhdsra.errors import InputError, some
 from uhdsra.tables.reader import key
-from uhdsra.tables.sites import SITE_HEADINGS
+from uhdsra.tables.sites import ANY_SITE_HEADING
 
 MAX_FEATURES = 1000
 
-_COORDINATES = {*(name for names in SITE_HEADINGS.values() for name in names), "end", "stop", "ps"}
+_COORDINATES = {*ANY_SITE_HEADING, "end", "stop", "ps"}
 _ROW_NUMBERS = {"index", "row", "unnamed: 0", "index level 0"}
 _VERDICTS = re.compile(
     r"(as )?(filter|vqslod|vqsr)|pass|(somatic)?evs|cnn [12]d|score|prediction|uhdsra.*"

@@ -15,7 +15,7 @@ from uhdsra.callsets.batch import CONTIG, PASSED, POSITION, Batch, Part
 from uhdsra.callsets.derived import Recipe, recipes
 from uhdsra.genotypes.readers.base import failed_filter
 from uhdsra.genotypes.readers.lines import Fields, Span, spans
-from uhdsra.genotypes.readers.vcf import read_header, records, sample_names
+from uhdsra.genotypes.readers.vcf import read_header, records, sample_names, wrong_samples
 from uhdsra.genotypes.variants import allele_text
 from uhdsra.kernels import annotations as parser
 from uhdsra.kernels.annotations import ALT, CASE, LINE, NORMAL, OFFSET, REF
@@ -68,10 +68,7 @@ def snp_records(span: Span, n_samples: int, split_runs: bool = False) -> Iterato
     for fields in records(span):
         counts = parser.sample_counts(fields.text, fields.spans)
         for line in np.flatnonzero(counts != n_samples)[:1]:
-            raise fields.fault(
-                line,
-                f"does not have the header's {n_samples:,} samples: the file is cut or damaged",
-            )
+            raise wrong_samples(fields, line, n_samples)
         alleles = fields.spans[:, 3].copy(), fields.spans[:, 4].copy()
         yield Records(fields, *parser.snp_alleles(fields.text, *alleles, split_runs))
 
@@ -140,7 +137,9 @@ def _batches(
     roles: NDArray[Any],
 ) -> Iterator[Batch]:
     for found in snp_records(span, len(roles)):
-        known = _read(found, columns, roles) | {PASSED: found.passed()}
+        known = _read(found, columns, roles)
+        if PASSED in features:
+            known[PASSED] = found.passed()
         known |= {name: recipe.make(known, found.snps) for name, recipe in derived.items()}
         values = np.empty((len(features), len(found.snps)), np.float32)
         for row, name in zip(values, features, strict=True):
@@ -165,11 +164,11 @@ class CallVcf:
 
     def find(self, name: str) -> str | None:
         """See `CallFile`. A bare name, as in a table, is of INFO or else of FORMAT."""
-        names = self.features
+        if name in (names := self.features):
+            return name
         known = {key(each): each for each in names}
         spellings = (name, name.removeprefix("INFO/"), f"FORMAT/{name}")
-        near = (known[key(each)] for each in spellings if key(each) in known)
-        return name if name in names else next(near, None)
+        return next((known[key(each)] for each in spellings if key(each) in known), None)
 
     def parts(self, features: Sequence[str | None]) -> list[Part]:
         """See `CallFile`."""

@@ -34,13 +34,14 @@ def _within(ranges: Any, values: Values) -> Any:
 
 def rules(names: Sequence[str]) -> dict[str, tuple[list[int], Callable[[Values], Any]]]:
     """The filters in common use that those columns allow, each with the columns that it reads."""
-    found, keys = {}, [key(name) for name in names]
+    found: dict[str, Any] = {}
+    keys = [key(name) for name in names]
     if PASSED in names:
         found[PASSED] = [names.index(PASSED)], partial(_within, [(1, 1)])
     if {"qd", "fs", "mq"} <= set(keys):
         ranges = {keys.index(name): ends for name, ends in _HARD_FILTERS.items() if name in keys}
         found["GATK's hard filtering"] = list(ranges), partial(_within, list(ranges.values()))
-    return dict(found)
+    return found
 
 
 def scores_of(matrices: dict[str, Any]) -> Record:

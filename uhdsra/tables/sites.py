@@ -14,6 +14,9 @@ SITE_HEADINGS = {
 }
 
 
+ANY_SITE_HEADING = {heading for headings in SITE_HEADINGS.values() for heading in headings}
+
+
 def site_columns(header: Row) -> dict[str, int]:
     """The places of those of `SITE_HEADINGS` that a header has."""
     keys = [key(name) for name in header]

@@ -29,12 +29,16 @@ _MOST_SPANS = 4096
 _BROKEN_STREAM: Any = (EOFError, gzip.BadGzipFile, isal_zlib.error)
 
 
+def _not_text(path: Path) -> InputError:
+    return InputError(f"{path} is not UTF-8 text; save it as such.")
+
+
 def decoded(path: Path, text: bytes | bytearray) -> str:
     """Some bytes of a file as text."""
     try:
         return text.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as such.") from error
+        raise _not_text(path) from error
 
 
 def compression(path: Path) -> str | None:
@@ -159,7 +163,7 @@ class Fields:
         try:
             return self.between(*self.spans[:, field].T).cast(pa.string())
         except pa.ArrowInvalid as error:
-            raise InputError(f"{self.path} is not UTF-8 text; save it as such.") from error
+            raise _not_text(self.path) from error
 
     def positions(self, field: int) -> pa.Array:
         """A field as base-pair positions."""

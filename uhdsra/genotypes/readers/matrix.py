@@ -21,13 +21,12 @@ from uhdsra.tables.labels import LABEL_HEADINGS
 from uhdsra.tables.numbers import is_number
 from uhdsra.tables.reader import MISSING, Row, is_workbook, key, read_rows, split_row
 from uhdsra.tables.samples import SAMPLE_HEADINGS
-from uhdsra.tables.sites import SITE_HEADINGS, site_columns
+from uhdsra.tables.sites import ANY_SITE_HEADING, site_columns
 
 SPAN_BYTES, _TITLE_LINES = 32 << 20, 50
 
 
 _OF_SAMPLES = {*SAMPLE_HEADINGS, "fid", "<marker>", "genotype", "gid"}
-_OF_SITES = {heading for headings in SITE_HEADINGS.values() for heading in headings}
 _ABOUT_SAMPLES = {
     *_OF_SAMPLES,
     *LABEL_HEADINGS,
@@ -38,7 +37,7 @@ _ABOUT_SAMPLES = {
     "family",
     "group",
 }
-_ABOUT_SITES = _OF_SITES | {
+_ABOUT_SITES = ANY_SITE_HEADING | {
     "alleles",
     "strand",
     "center",
@@ -51,13 +50,14 @@ _ABOUT_SITES = _OF_SITES | {
 _ABOUT_SITES |= {f"assembly{end}" for end in ("", "#", ".")}
 _ABOUT_SITES |= {part + end for part in ("prot", "assay", "panel") for end in ("", "lsid", " lsid")}
 _NO_CALL = MISSING | {"n", "-", "--", "5", "9"}
+_NO_COUNT = -2
 
 
 def _header(path: Path, lines: list[str]) -> tuple[int, str, Row]:
     """The line, the separator and the cells of the first row that heads a table of genotypes."""
     for at, line in enumerate(lines):
         for separator in (each for each in "\t;, " if each in line[:200]):
-            if key(split_row(line[:200], separator)[0]) not in _OF_SAMPLES | _OF_SITES:
+            if key(split_row(line[:200], separator)[0]) not in _OF_SAMPLES | ANY_SITE_HEADING:
                 continue
             names = split_row(line, separator)
             below = next((each for each in lines[at + 1 :] if each.strip("\r\n\t;, ")), "")
@@ -72,17 +72,23 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, Row]:
     )
 
 
+def _count(word: str) -> int:
+    if word.lower() in _NO_CALL:
+        return -1
+    count = float(word.replace(",", ".")) if is_number(word) else _NO_COUNT
+    return int(count) if count in (0, 1, 2) else _NO_COUNT
+
+
 def _counts(path: Path, cells: Cells) -> Any:
-    values = np.full(len(cells.words), -1, np.int8)
-    for at in np.flatnonzero(np.bincount(cells.calls.ravel(), minlength=len(values))):
-        if (word := cells.words[at]).lower() not in _NO_CALL:
-            if not (is_number(word) and (count := float(word.replace(",", "."))) in (0, 1, 2)):
-                raise InputError(
-                    f"{path} has the genotype {word!r}; a table must hold counts of 0, 1 and 2, "
-                    "with NA for a missing call, or be HapMap with its alleles column."
-                )
-            values[at] = count
-    return values[cells.calls]
+    values = np.array(list(map(_count, cells.words)), np.int8)
+    counts = values[cells.calls]
+    if counts.min(initial=0) == _NO_COUNT:  # a word of a skipped row is in no call
+        word = cells.words[cells.calls[counts == _NO_COUNT].min()]
+        raise InputError(
+            f"{path} has the genotype {word!r}; a table must hold counts of 0, 1 and 2, "
+            "with NA for a missing call, or be HapMap with its alleles column."
+        )
+    return counts
 
 
 def _by_site(path: Path, about: Row, read: Callable[[], Iterable[Cells]]) -> Iterator[Batch]:
@@ -143,9 +149,9 @@ def open_matrix(path: Path) -> Source:
     above, separator, names = _header(path, lines[:_TITLE_LINES] or _first_lines(whole))
     keys = [key(name) for name in names]
     by_site = keys[0] not in _OF_SAMPLES or (
-        keys[0] in _OF_SITES and bool(_ABOUT_SITES & {*keys[1:]})
+        keys[0] in ANY_SITE_HEADING and bool(_ABOUT_SITES & {*keys[1:]})
     )
-    if not by_site and keys[0] in _OF_SITES:
+    if not by_site and keys[0] in ANY_SITE_HEADING:
         raise InputError(
             f"{path} heads its first column {names[0]!r}, which could be samples or SNPs; head it "
             "'sample' or 'snp'."

@@ -63,6 +63,13 @@ def records(span: Span) -> Iterator[Fields]:
         yield fields
 
 
+def wrong_samples(fields: Fields, line: int, n_samples: int) -> InputError:
+    """The error for a record with too few or too many samples."""
+    return fields.fault(
+        line, f"does not have the header's {n_samples:,} samples: the file is cut or damaged"
+    )
+
+
 def open_vcf(path: Path) -> Source:
     """Read the header, and cut the records into parts."""
     samples = sample_names(read_header(path))
@@ -86,9 +93,7 @@ def _calls(fields: Fields, n_samples: int, rows: Rows) -> Calls:
     packed = np.zeros((len(rows), n_words(n_samples)), np.uint64)
     verdicts = parser.parse_calls(fields.text, fields.spans[rows, -1], n_samples, packed)
     for line in rows[verdicts == parser.WRONG_COLUMNS][:1]:
-        raise fields.fault(
-            line, f"does not have the header's {n_samples:,} samples: the file is cut or damaged"
-        )
+        raise wrong_samples(fields, line, n_samples)
     for line in rows[verdicts == parser.BAD_CALL][:1]:
         raise fields.fault(line, "has a GT that is malformed or names an allele it lacks; mend it")
     return packed, verdicts == parser.POLYPLOID

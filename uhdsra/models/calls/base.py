@@ -14,6 +14,8 @@ from uhdsra.compute.dispatch import run_task, run_tasks
 from uhdsra.genotypes.targets import two_classes
 from uhdsra.models.calls.scoring import call_scores
 
+MOST_VALUES = 1 << 25
+"""Calls x features in one fit: all of the study's undersampled calls, with five features."""
 _CHECKS: Any = {"dtype": np.float32, "ensure_all_finite": "allow-nan"}
 _ROWS_A_TASK = 1 << 16
 

@@ -16,7 +16,7 @@ from uhdsra.kernels.rbf import hinge_loss
 from uhdsra.models.calls.scoring import kernel_units
 
 LANDMARKS = 256
-_SAMPLE, _MOST_STEPS = 8192, 500
+_SAMPLE, _MOST_STEPS, _TOLERANCE = 8192, 500, 1e-4
 _SMALLEST_EIGENVALUE = 1e-7
 """As a share of the largest. Below it, float32 kernels are rounding noise."""
 
@@ -45,7 +45,7 @@ def fit_on_landmarks(
     design = similarities @ basis[:-1] + basis[-1]
     points *= (units := kernel_units(gamma))
 
-    def improved(start: Any, rows: slice, tolerance: float) -> Any:
+    def improved(start: Any, rows: slice) -> Any:
         these, their_signs = np.ascontiguousarray(points[:, rows]), signs[rows].copy()
         active = design[signs[sample] * (design @ start) < 1]
         hessian = 2 * C * len(their_signs) / len(design) * active.T @ active + np.diag(penalised)
@@ -56,7 +56,7 @@ def fit_on_landmarks(
             loss, slope = hinge_loss(these, their_signs, vectors * units, basis @ at)
             return C * loss + penalised @ at**2 / 2, (C * slope @ basis + penalised * at) @ turn
 
-        limits = {"ftol": tolerance, "maxiter": _MOST_STEPS, "maxcor": 30}
+        limits = {"ftol": _TOLERANCE, "maxiter": _MOST_STEPS, "maxcor": 30}
         found = minimize(
             objective, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=limits
         )
@@ -64,5 +64,5 @@ def fit_on_landmarks(
             raise ConvergenceError("The SVM did not converge; use --model boosting.")
         return start + turn @ found.x
 
-    weights = basis @ improved(improved(np.zeros(len(penalised)), sample, 1e-4), slice(None), 1e-4)
+    weights = basis @ improved(improved(np.zeros(len(penalised)), sample), slice(None))
     return vectors, weights[:-1], weights[-1]

@@ -11,15 +11,13 @@ from sklearn.svm import SVC
 
 from uhdsra.callsets.view import Calls, Values
 from uhdsra.compute.checkpoint import Checkpoint, Record
-from uhdsra.models.calls.base import CallClassifier
+from uhdsra.models.calls.base import MOST_VALUES, CallClassifier
 from uhdsra.models.calls.landmarks import fit_on_landmarks
 from uhdsra.models.calls.scoring import fit_scaling, scaled
 from uhdsra.options import Seeded
 
 MOST_EXACT = 10_000
 """Calls. An exact fit takes seconds at this size, and grows faster than its square."""
-MOST_VALUES = 1 << 25
-"""Calls x features in one fit: all of the study's undersampled calls, with five features."""
 _SEARCHED, _SEARCH_FOLDS = 800, 10
 _COSTS, _WIDTHS = (1.0, 10.0), (0.1, 0.3, 1.0)
 """The grid: C, and gamma times the summed variance of the scaled features."""

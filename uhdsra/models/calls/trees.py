@@ -10,7 +10,7 @@ from uhdsra.callsets.view import Calls
 from uhdsra.compute.checkpoint import Checkpoint, Record
 from uhdsra.genotypes.boosting import repeatable
 from uhdsra.kernels.forest import MOST_LEAVES
-from uhdsra.models.calls.base import CallClassifier
+from uhdsra.models.calls.base import MOST_VALUES, CallClassifier
 from uhdsra.models.calls.scoring import TESTS
 from uhdsra.options import Seeded
 
@@ -18,7 +18,6 @@ MOST_CALLS = 1 << 18
 """Of each class. Beyond it, an even sample stands for the class."""
 _ALWAYS_USED, _MOST_PER_RARE = 30_000, 4
 """With equal class weights, still more of the larger class hardly lowers the error."""
-_MOST_VALUES = 1 << 25
 
 
 def forest_arrays(booster: Any) -> Record:
@@ -65,7 +64,7 @@ class CallTrees(CallClassifier):
         import lightgbm
 
         enough = max(_ALWAYS_USED, _MOST_PER_RARE * X.counts(y).min())
-        values, y = X.sample(y, min(enough, MOST_CALLS, _MOST_VALUES // 2 // X.shape[1]))
+        values, y = X.sample(y, min(enough, MOST_CALLS, MOST_VALUES // 2 // X.shape[1]))
         start, counts = time.perf_counter(), np.bincount(y)
         evidence = np.sqrt(counts.min())
         trees = int(np.clip(4 * evidence, 30, 150))
